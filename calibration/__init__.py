@@ -1,0 +1,1 @@
+"""Fits background models and thresholds."""

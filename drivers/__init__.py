@@ -1,0 +1,1 @@
+"""A device's bytes become timed samples in physical units."""

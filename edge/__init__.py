@@ -1,0 +1,1 @@
+"""Everything between a driver's samples and a stored decision."""

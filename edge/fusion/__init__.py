@@ -1,0 +1,1 @@
+"""Scores become one piece of evidence."""

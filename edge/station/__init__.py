@@ -1,0 +1,1 @@
+"""Captures samples from drivers."""

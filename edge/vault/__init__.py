@@ -1,0 +1,1 @@
+"""Encrypted templates, consent and the audit trail."""

@@ -1,0 +1,1 @@
+"""Enrols and verifies; knows no devices and no network."""

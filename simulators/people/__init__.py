@@ -1,0 +1,1 @@
+"""Synthetic people: the same numbers always give the same sample."""
