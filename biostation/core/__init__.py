@@ -1,0 +1,1 @@
+"""The shared words: samples, errors, configuration, file readers and sealing."""
