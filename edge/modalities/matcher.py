@@ -1,0 +1,74 @@
+"""What every matcher does: sample to features, features to template, template and features to score."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Generic, Self, TypeAlias, TypeVar
+
+import numpy as np
+
+from biostation.core.arrays import unpack_arrays
+from biostation.core.samples import Arrays, Floats, Sample
+
+SampleT = TypeVar("SampleT", bound=Sample)
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Told the name of a stage, the steps done and the steps in all."""
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """For callers that show nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    arrays: Arrays = field(repr=False)
+    quality: float  # 1 for any ordinary good sample; toward 0, its evidence counts for less
+    hint: str | None = None  # what the person could do better, when quality is under 1
+
+
+class Matcher(ABC, Generic[SampleT]):
+    """An algorithm together with its background model. It holds no client's data and is safe to share by threads."""
+
+    name: ClassVar[str]  # "<trait>-<method>"
+    version: ClassVar[int] = 1  # raised when stored templates would score differently
+    sample_types: ClassVar[tuple[type, ...]]
+    fewest_samples: ClassVar[int]  # that an enrolment in the vault needs; `enrol` itself works from one
+    shipped_background: ClassVar[Path | None] = None  # an .npz in the package
+    fetched: ClassVar[bool] = False  # the background comes from `biostation models fetch`
+    trainable: ClassVar[bool] = False  # `train` fits a background
+
+    def __init__(self, background: Arrays) -> None:
+        self.background = background
+
+    @classmethod
+    def shipped(cls) -> Self:
+        return cls(unpack_arrays(cls.shipped_background.read_bytes()) if cls.shipped_background else {})
+
+    @classmethod
+    def train(cls, people: Mapping[str, Sequence[SampleT]], progress: Progress = no_progress) -> Self:
+        """Fit a background model to a cohort, the same each time, passing over unusable samples."""
+        return cls.shipped()
+
+    @cached_property
+    def model_id(self) -> str:
+        """Names the algorithm, its version and its background; a template is bound to it."""
+        digest = hashlib.sha256()
+        for name, array in sorted(self.background.items()):
+            digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
+            digest.update(np.ascontiguousarray(array).data)
+        return f"{self.name}.{self.version}.{digest.hexdigest()[:12]}"
+
+    @abstractmethod
+    def extract(self, sample: SampleT) -> Features:
+        """Raises TryAgain for a sample that is unusable, and SpoofSuspected for one that is not from a live person."""
+
+    @abstractmethod
+    def enrol(self, samples: Sequence[Features]) -> Arrays:
+        """One person's template."""
+
+    @abstractmethod
+    def compare(self, templates: Sequence[Arrays], probe: Features) -> Floats:
+        """A score for each template: higher is more alike, on one scale for all, and none depends on the others."""
