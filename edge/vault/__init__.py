@@ -1,1 +1,27 @@
 """Encrypted templates, consent and the audit trail."""
+
+from biostation.edge.vault.names import checked_name
+from biostation.edge.vault.records import (
+    AuditEntry,
+    ClientRecord,
+    ClientSummary,
+    Consent,
+    EnrolMode,
+    IdCheck,
+    StoredTemplate,
+    TemplateDescription,
+)
+from biostation.edge.vault.vault import Vault
+
+__all__ = [
+    "AuditEntry",
+    "ClientRecord",
+    "ClientSummary",
+    "Consent",
+    "EnrolMode",
+    "IdCheck",
+    "StoredTemplate",
+    "TemplateDescription",
+    "Vault",
+    "checked_name",
+]

@@ -1,0 +1,79 @@
+"""What goes into the vault and what comes out. Times are ISO 8601 text, in UTC."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+from biostation.core.samples import Arrays
+
+Slot = tuple[str, int]  # a unit that keeps its own templates, and a place in it
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class EnrolMode(StrEnum):
+    NEW = "new"
+    ADD = "add"
+    REPLACE = "replace"
+
+
+@dataclass(frozen=True)
+class StoredTemplate:
+    trait: str
+    model_id: str
+    device_model: str
+    arrays: Arrays
+
+    def __repr__(self) -> str:  # the arrays must not reach a log
+        return f"StoredTemplate({self.trait!r}, {self.model_id!r}, {self.device_model!r}, ...)"
+
+
+@dataclass(frozen=True)
+class TemplateDescription:
+    id: str
+    trait: str
+    model_id: str
+    device_model: str
+    stored_at: str
+
+
+@dataclass(frozen=True)
+class Consent:
+    traits: list[str]
+    operator: str
+    given_at: str
+
+
+@dataclass(frozen=True)
+class IdCheck:
+    operator: str
+    checked_at: str
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    number: int
+    at: str
+    event: str
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ClientSummary:
+    name: str
+    enrolled_at: str
+    traits: list[str]
+
+
+@dataclass(frozen=True)
+class ClientRecord(ClientSummary):
+    """All that is known of a client, but for the biometric data. Templates are newest first, the rest oldest first."""
+
+    consents: list[Consent]
+    id_checks: list[IdCheck]
+    templates: list[TemplateDescription]
+    slots: list[Slot]
+    history: list[AuditEntry]
