@@ -1,1 +1,23 @@
 """A device's bytes become timed samples in physical units."""
+
+from collections.abc import Mapping
+
+from biostation.core.registry import Registry
+from biostation.core.validation import validated
+from biostation.drivers.chunk import Chunk
+from biostation.drivers.driver import Driver
+
+__all__ = ["DRIVERS", "Chunk", "Driver", "make_driver"]
+
+DRIVERS: Registry[type[Driver]] = Registry(
+    "driver",
+    {
+        "mr100": "biostation.drivers.mr100.driver:Mr100",
+    },
+)
+
+
+def make_driver(name: str, settings: Mapping[str, object]) -> Driver:
+    """The driver `name`, not yet open. `settings` is the device's table in station.toml."""
+    driver = DRIVERS[name]
+    return driver(validated(driver.Settings, dict(settings), f"The settings of {name}"))

@@ -1,1 +1,15 @@
 """The device's end of each protocol."""
+
+from typing import Any
+
+from biostation.core.registry import Registry
+from biostation.simulators.simulator import Simulator
+
+__all__ = ["SIMULATORS", "Simulator"]
+
+SIMULATORS: Registry[type[Simulator[Any]]] = Registry(
+    "simulator",
+    {
+        "mr100": "biostation.simulators.mr100:Mr100Simulator",
+    },
+)

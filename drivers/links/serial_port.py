@@ -1,0 +1,87 @@
+"""A serial port: USB, a UART or Bluetooth RFCOMM."""
+
+import errno
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
+
+import serial
+
+from biostation.core.errors import DeviceError, Fault, InputError
+
+MOST_BYTES_AT_ONCE = 1 << 20
+WRITE_DEADLINE_S = 2.0
+READ_PAUSE_S = 0.002
+
+if sys.platform == "win32":
+    _PORT_ERRORS = (OSError,)
+else:
+    import termios
+
+    _PORT_ERRORS = (OSError, termios.error)
+
+
+class SerialLink:
+    """Holds `port` (a path or a pyserial URL) exclusively, at 8N1."""
+
+    def __init__(self, port: str, baud: int) -> None:
+        self._name = port
+        try:
+            self._port = serial.serial_for_url(port, baud, timeout=0, write_timeout=WRITE_DEADLINE_S, exclusive=True)
+        except _PORT_ERRORS as error:
+            raise _refusal(port, error) from None
+        except ValueError as error:
+            raise InputError(f"{port} cannot be opened: {error}", "Correct the port or the baud setting.") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(*_PORT_ERRORS):
+            self._port.close()
+
+    def receive(self) -> bytes:
+        """All that has arrived, without waiting."""
+        received = bytearray()
+        with self._plugged_in():
+            while len(received) < MOST_BYTES_AT_ONCE and (more := self._port.read(4096)):
+                received += more
+        return bytes(received)
+
+    def receive_within(self, timeout_s: float) -> bytes:
+        """The next bytes of an answer that is due."""
+        deadline = time.monotonic() + timeout_s
+        while not (received := self.receive()):
+            if time.monotonic() > deadline:
+                cause = f"The device on {self._name} did not answer within {timeout_s:g} s"
+                raise DeviceError(Fault.SILENT, cause, "Check its power, its wiring and the baud setting.")
+            time.sleep(READ_PAUSE_S)
+        return received
+
+    def send(self, data: bytes) -> None:
+        with self._plugged_in():
+            self._port.write(data)
+
+    @contextmanager
+    def _plugged_in(self) -> Iterator[None]:
+        try:
+            yield
+        except serial.SerialTimeoutException:
+            raise DeviceError(Fault.SILENT, f"{self._name} takes no data", "Unplug it and plug it in again.") from None
+        except _PORT_ERRORS:
+            remedy = "Plug it in again. If it was not unplugged, stop the other program that reads the port."
+            raise DeviceError(Fault.ABSENT, f"The device on {self._name} is gone", remedy) from None
+
+
+def _refusal(port: str, error: Exception) -> DeviceError:
+    match getattr(error, "errno", None):
+        case errno.EACCES | errno.EPERM:
+            remedy = "Add this user to the port's group (usually dialout) and log in again."
+            return DeviceError(Fault.FORBIDDEN, f"This user may not open {port}", remedy)
+        case errno.EBUSY | errno.EAGAIN:
+            remedy = f"Stop it; `fuser -v {port}` names it. ModemManager often probes new ports."
+            return DeviceError(Fault.BUSY, f"Another program holds {port}", remedy)
+    remedy = "Plug the device in, and set port to its name under /dev/serial/by-id."
+    return DeviceError(Fault.ABSENT, f"There is no serial device at {port}", remedy)

@@ -1,0 +1,52 @@
+"""The device's end of a serial port."""
+
+import os
+import select
+import tempfile
+import threading
+import tty
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from biostation.simulators.links.outlet import CLOSE_CHECK_S, Outlet
+
+
+class PseudoTerminal:
+    """A port at `path`, there inside its `with` block. `on_receive` gets what the driver writes, in any pieces."""
+
+    def __init__(self, on_receive: Callable[[bytes], None] | None = None) -> None:
+        self._on_receive = on_receive
+        self._closing = threading.Event()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as resources:
+            device_end, driver_end = os.openpty()
+            resources.callback(os.close, driver_end)  # held, so that the port outlives a driver that closes it
+            tty.setraw(driver_end)
+            self._outlet = Outlet(os.dup(device_end))
+            resources.callback(os.close, device_end)
+            if self._on_receive:
+                listener = threading.Thread(target=self._listen, args=(device_end, self._on_receive), daemon=True)
+                listener.start()
+                resources.callback(listener.join)
+            resources.callback(self._outlet.close)
+            resources.callback(self._closing.set)
+            # The system hands a pseudo-terminal's own name on to the next program; this one goes with the device.
+            link = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="biostation-"))) / "port"
+            link.symlink_to(os.ttyname(driver_end))
+            self.path = str(link)
+            self._resources = resources.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def write(self, data: bytes) -> None:
+        self._outlet.write(data)
+
+    def _listen(self, device_end: int, on_receive: Callable[[bytes], None]) -> None:
+        while not self._closing.is_set():
+            if select.select([device_end], [], [], CLOSE_CHECK_S)[0]:
+                on_receive(os.read(device_end, 4096))

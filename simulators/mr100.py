@@ -1,0 +1,49 @@
+"""An MR100 on a pseudo-terminal, in the driver's default row layout."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+
+import numpy as np
+
+from biostation.core.samples import Floats, Motion
+from biostation.drivers.mr100.rows import RowLayout
+from biostation.simulators.inertial import InertialSensor
+from biostation.simulators.links.serial_port import PseudoTerminal
+from biostation.simulators.simulator import Simulator
+
+LAYOUT = RowLayout()
+RANGE_G = 6
+FIRST_STAMP_MS = 2**LAYOUT.time_bits - 2000  # so that every run meets the wrap
+
+
+class Mr100Simulator(Simulator[list[int]]):
+    plays = Motion
+    period_s = 1 / LAYOUT.rate_hz
+
+    @property
+    def settings(self) -> Mapping[str, object]:
+        return {"port": self._port.path}
+
+    def _plug_in(self, resources: ExitStack) -> None:
+        self._sensor = InertialSensor()
+        self._port = resources.enter_context(PseudoTerminal())
+
+    def _script(self, sample: Motion) -> Iterable[tuple[float, list[int]]]:
+        rows = _counts(self._sensor.replay(sample, LAYOUT.rate_hz))
+        return ((index / LAYOUT.rate_hz, row) for index, row in enumerate(rows))
+
+    def _rest(self) -> list[int]:
+        return _counts(self._sensor.rest(1))[0]
+
+    def _encode(self, reading: list[int], clock_s: float) -> bytes:
+        stamp_ms = (FIRST_STAMP_MS + round(clock_s * 1000)) % 2**LAYOUT.time_bits
+        return b"%d,%d,%d,%d\r\n" % (stamp_ms, *reading)
+
+    def _send(self, packets: list[bytes]) -> None:
+        self._port.write(b"".join(packets))
+
+
+def _counts(readings: Floats) -> list[list[int]]:
+    counts = np.clip(readings[:, :3], -RANGE_G, RANGE_G) * LAYOUT.counts_per_g + LAYOUT.zero_count
+    rows: list[list[int]] = np.rint(counts).astype(int).tolist()
+    return rows

@@ -1,0 +1,179 @@
+"""What every simulator shares: a clock, a thread that plays recordings on it, and faults."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from biostation.core.errors import DeviceError, Fault, InputError
+from biostation.core.samples import Sample
+
+REST_BEFORE_S = 1.0
+REST_AFTER_S = 3.0
+BATCH_S = 0.01
+BATCH_BYTES = 16_384
+STOP_DEADLINE_S = 10.0
+
+Reading = TypeVar("Reading")
+
+
+class Simulator(ABC, Generic[Reading]):
+    """One device, plugged in inside its `with` block.
+
+    A subclass turns a recording into timed readings and a reading into a packet. Recordings play at `speed` times real
+    time; at `math.inf`, as fast as the driver takes them.
+    """
+
+    plays: ClassVar[type[Sample]]
+    period_s: float | None = None  # between readings at rest; None for a device that then says nothing
+
+    def __init__(self, speed: float = 1.0) -> None:
+        if not speed > 0:
+            raise InputError(f"A simulator cannot play at speed {speed}", "Give a speed above 0; 1 is real time.")
+        self.speed = speed
+        self._resources = ExitStack()
+        self._changed = threading.Condition()
+        self._plugged_in = False
+        self._scripts: deque[Iterable[tuple[float, Reading]]] = deque()
+        self._to_pass = self._to_drop = 0
+        self._switched_on_s = 0.0  # the station's time when the device's clock read 0; a fast replay moves it back
+        self._clock_s = 0.0  # the device's time at its last reading
+
+    @property
+    @abstractmethod
+    def settings(self) -> Mapping[str, object]:
+        """What to give `make_driver`."""
+
+    @abstractmethod
+    def _plug_in(self, resources: ExitStack) -> None:
+        """Make the device's end of the link. Closing `resources` unplugs it, and must end a `_send` that waits."""
+
+    @abstractmethod
+    def _script(self, sample: Any) -> Iterable[tuple[float, Reading]]:
+        """The recording's readings, each with its seconds from the start, between REST_BEFORE_S and REST_AFTER_S."""
+
+    def _rest(self) -> Reading:
+        """A reading with nobody there. Only a device with a `period_s` is asked."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def _encode(self, reading: Reading, clock_s: float) -> bytes:
+        """The packet for a reading taken at this time on the device's clock."""
+
+    @abstractmethod
+    def _send(self, packets: list[bytes]) -> None:
+        """Hand packets to the link, waiting while it is full."""
+
+    def __enter__(self) -> Self:
+        with ExitStack() as resources:
+            self._plug_in(resources)
+            self._resources = resources.pop_all()
+        self._plugged_in, self._switched_on_s, self._clock_s = True, time.monotonic(), 0.0
+        self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.unplug()
+
+    def present(self, sample: Sample) -> None:
+        """Begin to play a recording, after any that is still playing, and return at once."""
+        if not isinstance(sample, self.plays):
+            cause = f"{type(self).__name__} plays {self.plays.__name__}, not {type(sample).__name__}"
+            raise InputError(cause, "Give it a recording of its own kind of sensor.")
+        script = self._script(sample)
+        with self._changed:
+            if not self._plugged_in:
+                raise DeviceError(Fault.ABSENT, f"{type(self).__name__} is unplugged", "Use it in a `with` block.")
+            self._scripts.append(script)
+            self._changed.notify_all()
+
+    @property
+    def playing(self) -> bool:
+        return bool(self._scripts)
+
+    def wait(self, timeout_s: float = 60.0) -> bool:
+        """Let a recording end. A capture may be complete sooner, and the next one would get the remainder."""
+        with self._changed:
+            return self._changed.wait_for(lambda: not self._scripts, timeout_s)
+
+    def drop_packets(self, count: int, after: int = 0) -> None:
+        """Let `after` packets pass, then lose `count`. A huge count is a device that stalls."""
+        self._to_pass, self._to_drop = after, count
+
+    def unplug(self) -> None:
+        with self._changed:
+            was_plugged_in, self._plugged_in = self._plugged_in, False
+            self._changed.notify_all()
+        if was_plugged_in:
+            self._resources.close()
+            self._thread.join(STOP_DEADLINE_S)
+
+    def _run(self) -> None:
+        try:
+            while self._plugged_in:
+                self._emit(self._resting())
+                if self._scripts:
+                    self._play(self._scripts[0])
+                    with self._changed:
+                        self._scripts.popleft()
+                        self._changed.notify_all()
+                with self._changed:
+                    pause_s = self.period_s and max(self.period_s, BATCH_S)
+                    self._changed.wait_for(lambda: self._scripts or not self._plugged_in, pause_s)
+        finally:
+            with self._changed:
+                self._scripts.clear()
+                self._changed.notify_all()
+
+    def _resting(self) -> Iterator[tuple[float, Reading]]:
+        """The readings that have fallen due, however late this thread is."""
+        now_s = time.monotonic() - self._switched_on_s
+        while self.period_s and self._clock_s + self.period_s <= now_s:
+            yield self._clock_s + self.period_s, self._rest()
+
+    def _play(self, script: Iterable[tuple[float, Reading]]) -> None:
+        began_s = time.monotonic()
+        start_s = self._clock_s + self.period_s if self.period_s else began_s - self._switched_on_s
+        readings = iter(script)
+        upcoming = next(readings, None)
+
+        def due() -> Iterator[tuple[float, Reading]]:
+            nonlocal upcoming
+            while upcoming and began_s + upcoming[0] / self.speed <= time.monotonic():
+                yield start_s + upcoming[0], upcoming[1]
+                upcoming = next(readings, None)
+
+        self._emit(due())
+        while upcoming and self._plugged_in:
+            time.sleep(BATCH_S)
+            self._emit(due())
+
+    def _emit(self, readings: Iterable[tuple[float, Reading]]) -> None:
+        batch: list[bytes] = []
+        size = 0
+        for clock_s, reading in readings:
+            if not self._plugged_in:
+                return
+            self._clock_s = clock_s
+            self._switched_on_s = min(self._switched_on_s, time.monotonic() - clock_s)
+            packet = self._encode(reading, clock_s)
+            if not self._drops_next():
+                batch.append(packet)
+                size += len(packet)
+            if size >= BATCH_BYTES:
+                self._send(batch)
+                batch, size = [], 0
+        if batch:
+            self._send(batch)
+
+    def _drops_next(self) -> bool:
+        if self._to_pass:
+            self._to_pass -= 1
+        elif self._to_drop:
+            self._to_drop -= 1
+            return True
+        return False
