@@ -53,8 +53,10 @@ class Key:
         nonce = secrets.token_bytes(NONCE_BYTES)
         return bytes([SEAL_VERSION]) + nonce + self._cipher().encrypt(nonce, plain, _join(SEAL_VERSION, *context))
 
-    def unseal(self, sealed: bytes, *context: Part, what: str) -> bytes:
-        """The plain bytes, or a VaultError that speaks of `what`."""
+    def unseal(self, sealed: object, *context: Part, what: str) -> bytes:
+        """The plain bytes, or a VaultError that speaks of `what`. A damaged store can hand over any value."""
+        if not isinstance(sealed, bytes):
+            raise damaged(f"{what} is not sealed")
         version, nonce, ciphertext = int.from_bytes(sealed[:1]), sealed[1 : 1 + NONCE_BYTES], sealed[1 + NONCE_BYTES :]
         refuse_newer(what, version, SEAL_VERSION)
         try:

@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -49,6 +50,9 @@ class Head:
         fields = {"version": HEAD_VERSION, "entries": position.number, "link": position.link.hex(), "tag": tag.hex()}
         with explained(self.path):
             write_atomically(self.path, f"{json.dumps(fields)}\n".encode())
+            if os.name == "posix" and os.geteuid() == 0:  # a command run with sudo must not lock the service out
+                folder = self.path.parent.stat()
+                os.chown(self.path, folder.st_uid, folder.st_gid, follow_symlinks=False)
 
 
 def read_unverified_head(path: Path) -> tuple[Position, bytes]:
@@ -69,14 +73,23 @@ class AuditTrail:
         self._head = Head(database.path.parent, vault_key)
         self._chain_key = vault_key.derive("audit chain")
 
-    def append(self, key: Key, event: str, details: Mapping[str, object]) -> None:
-        """Add an entry that only `key` can read. The chain covers its ciphertext, and so outlives that key."""
+    def append(self, key: Key, event: str, details: Mapping[str, object], *, revises: bool = False) -> int:
+        """Add an entry that only `key` can read, and return its number. `revises` marks a change to a dossier.
+
+        The chain covers the ciphertext, and so outlives the key.
+        """
         rows = self._database.run("SELECT number, link FROM audit ORDER BY number DESC LIMIT 1")
         last = Position(*rows[0]) if rows else START
         number, subject = last.number + 1, pseudonym(key)
         sealed = key.seal(_encode(event, details), "audit", number)
-        link = self._chain_key.tag(last.link, number, subject, sealed)
-        self._database.run("INSERT INTO audit VALUES (?, ?, ?, ?)", number, subject, sealed, link)
+        link = self._chain_key.tag(last.link, number, subject, int(revises), sealed)
+        self._database.run("INSERT INTO audit VALUES (?, ?, ?, ?, ?)", number, subject, revises, sealed, link)
+        return number
+
+    def last_revision(self, key: Key) -> int | None:
+        query = "SELECT max(number) FROM audit WHERE subject = ? AND revises = 1"
+        number: int | None = self._database.run(query, pseudonym(key))[0][0]
+        return number
 
     def entries(self, key: Key) -> list[AuditEntry]:
         rows = self._database.run("SELECT number, sealed FROM audit WHERE subject = ? ORDER BY number", pseudonym(key))
@@ -97,6 +110,8 @@ class AuditTrail:
 
     def verify(self) -> int:
         self._checked_head()
+        if self._database.run("SELECT 1 FROM audit WHERE number <= ? LIMIT 1", START.number):
+            raise damaged("Audit entry 1 was altered: others were put before it")
         return sum(1 for _ in self._walk(START))
 
     def _checked_head(self) -> Position:
@@ -110,10 +125,10 @@ class AuditTrail:
 
     def _walk(self, position: Position) -> Iterator[Position]:
         """Check each entry after this position."""
-        query = "SELECT number, subject, sealed, link FROM audit WHERE number > ? ORDER BY number LIMIT ?"
+        query = "SELECT number, subject, revises, sealed, link FROM audit WHERE number > ? ORDER BY number LIMIT ?"
         while rows := self._database.run(query, position.number, ENTRIES_PER_READ):
-            for number, subject, sealed, link in rows:
-                if link != self._chain_key.tag(position.link, number, subject, sealed):
+            for number, subject, revises, sealed, link in rows:
+                if link != self._chain_key.tag(position.link, number, subject, revises, sealed):
                     raise damaged(f"Audit entry {position.number + 1} was altered, moved or removed")
                 position = Position(number, link)
                 yield position

@@ -1,13 +1,13 @@
 """The rows of each client: dossier, templates and replay memory."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
 
 from biostation.core.arrays import pack_arrays, unpack_arrays
 from biostation.core.errors import InputError
 from biostation.core.sealing import Key, damaged
-from biostation.edge.vault.audit import pseudonym
+from biostation.edge.vault.audit import AuditTrail, pseudonym
 from biostation.edge.vault.database import Database
 from biostation.edge.vault.dossier import Dossier
 from biostation.edge.vault.names import checked_name
@@ -19,14 +19,20 @@ DIGEST_BYTES = 16
 
 
 class Clients:
-    def __init__(self, database: Database, vault_key: Key) -> None:
+    def __init__(self, database: Database, audit: AuditTrail, vault_key: Key) -> None:
+        self._audit = audit
         self._database = database
         self._key = vault_key.derive("clients")
 
     def find(self, name: str) -> Dossier | None:
         lookup = self._lookup(checked_name(name))
         if rows := self._database.run("SELECT sealed FROM clients WHERE lookup = ?", lookup):
-            return self._unseal(lookup, rows[0][0])
+            dossier = self._unseal(lookup, rows[0][0])
+            if dossier.revision != self._audit.last_revision(dossier.key):
+                raise damaged(
+                    "A client's record is not the one that the audit trail names: one of them was rolled back"
+                )
+            return dossier
         if self._database.run("SELECT 1 FROM templates WHERE client = ?", lookup):
             raise damaged("A client's record is missing, though their templates are there")
         return None
@@ -39,12 +45,15 @@ class Clients:
     def all(self) -> Iterable[Dossier]:
         return (self._unseal(*row) for row in self._database.run("SELECT lookup, sealed FROM clients"))
 
-    def save(self, dossier: Dossier) -> None:
+    def save(self, dossier: Dossier, event: str, details: Mapping[str, object]) -> None:
+        """Each version is tied to an audit entry, so that an older one cannot be put back."""
+        dossier.revision = self._audit.append(dossier.key, event, details, revises=True)
         lookup = self._lookup(dossier.name)
         sealed = self._key.seal(dossier.to_bytes(), "dossier", lookup)
         self._database.run("INSERT OR REPLACE INTO clients VALUES (?, ?)", lookup, sealed)
 
     def delete(self, dossier: Dossier) -> None:
+        self._audit.append(dossier.key, "erased", {}, revises=True)
         self.drop_templates(dossier)
         self._database.run("DELETE FROM digests WHERE subject = ?", pseudonym(dossier.key))
         self._database.run("DELETE FROM clients WHERE lookup = ?", self._lookup(dossier.name))

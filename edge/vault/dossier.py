@@ -13,6 +13,7 @@ from biostation.edge.vault.records import Consent, IdCheck, Slot, TemplateDescri
 class Dossier:
     name: str
     key: Key = field(default_factory=Key.generate)
+    revision: int = 0  # the audit entry of the last change
     enrolled_at: str = field(default_factory=now)
     consents: list[Consent] = field(default_factory=list)
     id_checks: list[IdCheck] = field(default_factory=list)
@@ -51,6 +52,7 @@ class Dossier:
         return cls(
             name=fields["name"],
             key=Key(bytes.fromhex(fields["key"])),
+            revision=fields["revision"],
             enrolled_at=fields["enrolled_at"],
             consents=[Consent(**consent) for consent in fields["consents"]],
             id_checks=[IdCheck(**check) for check in fields["id_checks"]],

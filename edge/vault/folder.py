@@ -3,33 +3,36 @@
 import hmac
 import json
 import secrets
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from biostation.core.errors import InputError
 from biostation.core.sealing import Key, damaged, refuse_newer
+from biostation.core.storage import write_atomically
 from biostation.edge.vault.audit import HEAD_FILE, START, Head, read_unverified_head
 from biostation.edge.vault.database import Database, explained
 from biostation.edge.vault.key_file import NAME_THE_KEY, locate_key, provide_key, read_key
 
 DATABASE_FILE = "vault.db"
-DRAFT_FILE = "draft.db"
 LOCK_FILE = "creation.lock"
 DATABASE_VERSION = 1
 
-SCHEMA = (
-    f"PRAGMA user_version = {DATABASE_VERSION}",
-    "CREATE TABLE vault (id TEXT NOT NULL, key_check BLOB NOT NULL, sealed BLOB NOT NULL)",
-    "CREATE TABLE clients (lookup BLOB PRIMARY KEY, sealed BLOB NOT NULL)",
-    "CREATE TABLE templates (client BLOB, id TEXT, sealed BLOB NOT NULL, PRIMARY KEY (client, id))",
-    "CREATE TABLE digests (subject BLOB, digest BLOB, PRIMARY KEY (subject, digest)) WITHOUT ROWID",
-    "CREATE TABLE audit (number INTEGER PRIMARY KEY, subject BLOB NOT NULL, sealed BLOB NOT NULL, link BLOB NOT NULL)",
-    "CREATE INDEX audit_by_subject ON audit (subject)",
-    "CREATE TABLE slots (unit TEXT, slot INTEGER, state TEXT NOT NULL, reserved_at_s REAL, PRIMARY KEY (unit, slot))",
-    "CREATE INDEX slots_by_state ON slots (state)",
-    "CREATE TABLE scrubs (number INTEGER PRIMARY KEY AUTOINCREMENT)",
-)
+SCHEMA = f"""
+PRAGMA user_version = {DATABASE_VERSION};
+CREATE TABLE vault (id TEXT NOT NULL, key_check BLOB NOT NULL, sealed BLOB NOT NULL);
+CREATE TABLE clients (lookup BLOB PRIMARY KEY, sealed BLOB NOT NULL);
+CREATE TABLE templates (client BLOB, id TEXT, sealed BLOB NOT NULL, PRIMARY KEY (client, id));
+CREATE TABLE digests (subject BLOB, digest BLOB, PRIMARY KEY (subject, digest)) WITHOUT ROWID;
+CREATE TABLE audit (
+    number INTEGER PRIMARY KEY, subject BLOB NOT NULL, revises INTEGER NOT NULL, sealed BLOB NOT NULL, link BLOB NOT NULL
+);
+CREATE INDEX audit_by_subject ON audit (subject, revises);
+CREATE TABLE slots (unit TEXT, slot INTEGER, state TEXT NOT NULL, reserved_at_s REAL, PRIMARY KEY (unit, slot));
+CREATE INDEX slots_by_state ON slots (state);
+CREATE TABLE scrubs (number INTEGER PRIMARY KEY AUTOINCREMENT);
+"""
 
 
 class Unlocked(NamedTuple):
@@ -44,7 +47,7 @@ def holds_vault(folder: Path) -> bool:
 
 
 def create_files(folder: Path, *, live: bool, key_file: Path | None) -> None:
-    """Make a vault unless there is one. It begins to exist when its finished database takes its name."""
+    """Make a vault unless there is one. It begins to exist with its database, which is written last and whole."""
     if holds_vault(folder):
         return
     vault_id = secrets.token_hex(8)
@@ -53,13 +56,14 @@ def create_files(folder: Path, *, live: bool, key_file: Path | None) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
         # An empty database is a lock that works on every system and dies with its process.
-        with closing(_empty_database(folder / LOCK_FILE)) as lock, lock.transaction(write=True):
+        (folder / LOCK_FILE).touch(mode=0o600)
+        with closing(Database(folder / LOCK_FILE)) as lock, lock.transaction(write=True):
             if holds_vault(folder):
                 return
             _refuse_lost_database(folder)
             key = provide_key(key_file).derive("vault", vault_id)
             Head(folder, key).write(START)
-            _write_draft(folder, vault_id, key, live).rename(folder / DATABASE_FILE)
+            write_atomically(folder / DATABASE_FILE, _new_database(vault_id, key, live))
 
 
 def unlock(database: Database, key_file: Path | None) -> Unlocked:
@@ -83,18 +87,9 @@ def _refuse_lost_database(folder: Path) -> None:
         raise damaged(f"{folder} has held a vault, but its {DATABASE_FILE} is missing")
 
 
-def _write_draft(folder: Path, vault_id: str, key: Key, live: bool) -> Path:
-    draft = folder / DRAFT_FILE
-    for leftover in folder.glob(f"{DRAFT_FILE}*"):
-        leftover.unlink()
+def _new_database(vault_id: str, key: Key, live: bool) -> bytes:
     header = key.seal(json.dumps({"live": live}).encode(), "header", DATABASE_VERSION)
-    with closing(_empty_database(draft)) as database, database.transaction(write=True):
-        for statement in SCHEMA:
-            database.run(statement)
-        database.run("INSERT INTO vault VALUES (?, ?, ?)", vault_id, key.tag("key check"), header)
-    return draft
-
-
-def _empty_database(path: Path) -> Database:
-    path.touch(mode=0o600)
-    return Database(path)
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as draft:
+        draft.executescript(SCHEMA)
+        draft.execute("INSERT INTO vault VALUES (?, ?, ?)", (vault_id, key.tag("key check"), header))
+        return draft.serialize()

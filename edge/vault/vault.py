@@ -27,8 +27,8 @@ class Vault:
         self._database = database
         self._unlocked = unlocked
         self._station_key = unlocked.key.derive("station events")
-        self._clients = Clients(database, unlocked.key)
         self._audit = AuditTrail(database, unlocked.key)
+        self._clients = Clients(database, self._audit, unlocked.key)
         self._slots = Slots(database)
 
     @staticmethod
@@ -113,8 +113,7 @@ class Vault:
             dossier.slots.extend(slots)
             self._clients.add_templates(dossier, templates)
             self._clients.remember(dossier, digests)
-            self._clients.save(dossier)
-            self._audit.append(dossier.key, "enrolled", {"mode": mode, "traits": traits, "operator": operator})
+            self._clients.save(dossier, "enrolled", {"mode": mode, "traits": traits, "operator": operator})
 
     def add_template(self, client: str, template: StoredTemplate, reason: str) -> None:
         """Add a template without a new ID check, as when a newer model has come."""
@@ -122,9 +121,8 @@ class Vault:
             dossier = self._clients.get(client)
             dossier.require_consent(template.trait)
             self._clients.add_templates(dossier, [template])
-            self._clients.save(dossier)
             details = {"trait": template.trait, "model_id": template.model_id, "reason": reason}
-            self._audit.append(dossier.key, "template added", details)
+            self._clients.save(dossier, "template added", details)
 
     def templates(self, client: str) -> list[StoredTemplate]:
         """Newest first."""
