@@ -26,7 +26,8 @@ CREATE TABLE clients (lookup BLOB PRIMARY KEY, sealed BLOB NOT NULL);
 CREATE TABLE templates (client BLOB, id TEXT, sealed BLOB NOT NULL, PRIMARY KEY (client, id));
 CREATE TABLE digests (subject BLOB, digest BLOB, PRIMARY KEY (subject, digest)) WITHOUT ROWID;
 CREATE TABLE audit (
-    number INTEGER PRIMARY KEY, subject BLOB NOT NULL, revises INTEGER NOT NULL, sealed BLOB NOT NULL, link BLOB NOT NULL
+    number INTEGER PRIMARY KEY, subject BLOB NOT NULL, revises INTEGER NOT NULL,
+    sealed BLOB NOT NULL, link BLOB NOT NULL
 );
 CREATE INDEX audit_by_subject ON audit (subject, revises);
 CREATE TABLE slots (unit TEXT, slot INTEGER, state TEXT NOT NULL, reserved_at_s REAL, PRIMARY KEY (unit, slot));

@@ -1,6 +1,6 @@
 """Removes the last traces of deleted rows.
 
-SQLite's secure_delete zeroes a row where it lies, but not the stale copies left behind when its page was split.
+SQLite's secure_delete zeroes a row where it lies, but not the stale copies left behind when pages are rebalanced.
 Only rewriting the file removes those. That cannot happen inside a transaction, so the transaction leaves a request,
 which outlasts a kill.
 """

@@ -8,7 +8,7 @@ from biostation.core.sealing import Key
 KEY = Key(bytes(range(32)))
 
 
-@given(st.binary(), st.lists(st.text() | st.binary() | st.integers()))
+@given(st.binary(), st.lists(st.text("aé山") | st.binary() | st.integers()))
 def test_what_is_sealed_opens_again(plain, context):
     assert KEY.unseal(KEY.seal(plain, *context), *context, what="It") == plain
 

@@ -1,4 +1,7 @@
 import os
+import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -109,3 +112,15 @@ def test_root_leaves_the_head_to_the_owner_of_the_vault(vault, folder):
     os.chown(folder, 1234, 1234)
     vault.record_event("checked")
     assert (folder / "audit.head").stat().st_uid == 1234
+
+
+def test_a_backup_of_the_head_and_then_the_database_restores(vault, folder, tmp_path):
+    backup = tmp_path / "backup"
+    backup.mkdir()
+    shutil.copy(folder / "audit.head", backup)
+    vault.record_event("between the two copies")
+    with closing(sqlite3.connect(folder / "vault.db")) as source, closing(sqlite3.connect(backup / "vault.db")) as copy:
+        source.backup(copy)
+    with Vault.open(backup) as restored:
+        restored.record_decision("ann", {}, [])
+        assert restored.verify_audit() == 6

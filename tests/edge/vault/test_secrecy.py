@@ -19,7 +19,8 @@ def pieces(folder, query):
 
 
 def crowd(vault, count):
-    """Enough clients, of uneven sizes, for SQLite to split pages and leave stale copies."""
+    """SQLite's zeroing misses a stale copy only now and then. Without it, a missing scrub shows every time."""
+    vault._database.run("PRAGMA secure_delete = OFF")
     with vault.transaction():
         for index in range(count):
             digests = [bytes([index, each]) for each in range(20)]
@@ -42,16 +43,16 @@ def test_nothing_is_readable_in_the_folder(vault, folder):
 
 
 def test_erasure_leaves_no_trace(vault, folder):
-    crowd(vault, 200)
+    crowd(vault, 80)
     before = pieces(folder, CLIENT_BLOBS)
     with vault.transaction():
-        for index in range(0, 200, 4):
+        for index in range(0, 80, 4):
             vault.erase(f"client {index}")
     erased = before - pieces(folder, CLIENT_BLOBS)
-    assert len(erased) == 50 * (2 + 2 + 2 + 20)
+    assert len(erased) == 20 * (2 + 2 + 2 + 20)
     assert not found_in(folder, erased)
-    assert vault.verify_audit() == 300
-    assert len(vault.clients()) == 150
+    assert vault.verify_audit() == 80 + 2 * 20
+    assert len(vault.clients()) == 60
 
 
 def test_replacing_leaves_no_trace_of_the_old_templates(vault, folder):
