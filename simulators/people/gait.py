@@ -26,8 +26,8 @@ def gait(person: int, attempt: int) -> Motion:
     body = np.random.default_rng([SEED, person])
     today = np.random.default_rng([SEED, person, attempt + 1])
     shape = TYPICAL_AMPLITUDE_G.shape
-    amplitude_g = TYPICAL_AMPLITUDE_G * np.exp(body.normal(0, 0.3, shape) + today.normal(0, 0.13, shape))
-    phase_rad = TYPICAL_PHASE_RAD + PERSONAL_PHASE_RAD * (body.normal(size=shape) + today.normal(0, 0.13, shape))
+    amplitude_g = TYPICAL_AMPLITUDE_G * np.exp(body.normal(0, 0.33, shape) + today.normal(0, 0.15, shape))
+    phase_rad = TYPICAL_PHASE_RAD + PERSONAL_PHASE_RAD * (body.normal(size=shape) + today.normal(0, 0.15, shape))
     stride_s = body.uniform(1.0, 1.25) * today.normal(1, 0.015)
 
     time_s = np.arange(DURATION_S * RATE_HZ) / RATE_HZ
@@ -38,7 +38,7 @@ def gait(person: int, attempt: int) -> Motion:
 
     # No stride is quite like the last.
     wobble_s = np.arange(0, DURATION_S, 0.05)
-    on_body_g += np.column_stack([np.interp(time_s, wobble_s, today.normal(0, 0.035, len(wobble_s))) for _ in range(3)])
+    on_body_g += np.column_stack([np.interp(time_s, wobble_s, today.normal(0, 0.05, len(wobble_s))) for _ in range(3)])
 
     axes = np.linalg.qr(today.normal(size=(3, 3))).Q
     worn_g = on_body_g @ (axes * np.linalg.det(axes))  # a rotation, never a mirror image

@@ -110,7 +110,8 @@ def _repeats_a_neighbour(cycles: Cycles) -> NDArray[np.bool_]:
     repeats = np.zeros(len(cycles), dtype=bool)
     repeats[2:] |= alike
     repeats[:-2] |= alike
-    return repeats & (power > WEAKEST_WALK_G**2)
+    repeats &= power > WEAKEST_WALK_G**2
+    return repeats
 
 
 def _spans_a_gap(cycles: Cycles, time_s: Floats) -> NDArray[np.bool_]:
