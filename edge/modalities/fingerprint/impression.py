@@ -1,0 +1,53 @@
+"""One touch of a finger as features, and its place in a template."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biostation.core.samples import Arrays, Floats
+from biostation.edge.kernels.minutia_descriptors import FIELD_UNIT
+
+USUAL_PERIOD_INCH = 9 / 500  # an adult's ridges are about 0.46 mm apart
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Impression:
+    """`points` and `field` are laid out as in a `Print`. A cell is as wide as the finger's typical ridge period."""
+
+    points: Floats  # measured in cells
+    kind: NDArray[np.int8]  # as in `Minutiae`; only exported, since pressure turns one kind into the other
+    field: NDArray[np.int8]
+    cell_px: float
+    left_px: float  # the field's corner in the frame
+    top_px: float
+    width_px: int  # of the frame
+    height_px: int
+    dpi: float  # 0 if not known
+    field_measured: bool  # in a picture, and not guessed from minutiae
+
+    def arrays(self) -> Arrays:
+        return {name: np.asarray(getattr(self, name)) for name in _NAMES}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, prefix: str = "") -> Self:
+        return cls(*(arrays[prefix + name][()] for name in _NAMES))
+
+
+_NAMES = tuple(field.name for field in fields(Impression))
+
+
+def pack_field(flow_rad: Floats, log_period: Floats, clarity: Floats) -> NDArray[np.int8]:
+    """From the angle of the ridges' normal, the log of their period in cells, and their clarity."""
+    layers = np.dstack([np.cos(2 * flow_rad), np.sin(2 * flow_rad), log_period, clarity])
+    return np.asarray(np.rint(layers.clip(-1, 1) / FIELD_UNIT), dtype=np.int8)
+
+
+def template_of(impressions: Sequence[Arrays]) -> Arrays:
+    return {f"{number}.{name}": array for number, arrays in enumerate(impressions) for name, array in arrays.items()}
+
+
+def impressions_in(template: Arrays) -> list[Impression]:
+    return [Impression.from_arrays(template, f"{number}.") for number in range(len(template) // len(_NAMES))]

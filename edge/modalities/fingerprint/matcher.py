@@ -1,0 +1,64 @@
+"""The matcher "fingerprint-minutiae"."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from biostation.core.samples import Arrays, Floats, Image, Minutiae
+from biostation.edge.kernels.minutia_descriptors import Print, as_queries, checked_print, describe
+from biostation.edge.kernels.minutia_pairing import pairing_evidence
+from biostation.edge.modalities.fingerprint.exchange import impression_of_minutiae
+from biostation.edge.modalities.fingerprint.features import impression_of_image
+from biostation.edge.modalities.fingerprint.impression import Impression, impressions_in, template_of
+from biostation.edge.modalities.fingerprint.quality import assess
+from biostation.edge.modalities.matcher import Features, Matcher
+
+SAME_PERIOD, OTHER_RESOLUTION = 1.06, 1.35  # ratios of two impressions' ridge periods
+BEST_OF_MANY_COST = 3.0  # evidence for each e-fold of tries, since the best of several impostor scores is higher
+EVIDENCE_SCALE = 10.0  # beyond it, scores grow with the log of the evidence, which keeps the genuine ones bell-shaped
+
+
+class MinutiaeMatcher(Matcher[Image | Minutiae]):
+    name = "fingerprint-minutiae"
+    sample_types = (Image, Minutiae)
+    fewest_samples = 1
+
+    def extract(self, sample: Image | Minutiae) -> Features:
+        return assess(impression_of_image(sample) if isinstance(sample, Image) else impression_of_minutiae(sample))
+
+    def enrol(self, samples: Sequence[Features]) -> Arrays:
+        return template_of([sample.arrays for sample in samples])
+
+    def compare(self, templates: Sequence[Arrays], probe: Features) -> Floats:
+        touch = Impression.from_arrays(probe.arrays)
+        finger = checked_print(touch.points, touch.field, 1)
+        queries = as_queries(describe(finger))
+        scores = np.empty(len(templates))
+        for number, template in enumerate(templates):
+            tries = [
+                _evidence(enrolled, cell, finger, queries, enrolled.field_measured and touch.field_measured)
+                for enrolled in impressions_in(template)
+                for cell in _likely_cells(enrolled, touch)
+            ]
+            scores[number] = max(tries) - BEST_OF_MANY_COST * math.log(len(tries))
+        return np.arcsinh(scores / EVIDENCE_SCALE)
+
+
+def _evidence(enrolled: Impression, cell: float, probe: Print, queries: Floats, fields_measured: bool) -> float:
+    finger = checked_print(enrolled.points, enrolled.field, cell)
+    return pairing_evidence(finger, probe, describe(finger) @ queries, fields_measured=fields_measured)
+
+
+def _likely_cells(enrolled: Impression, probe: Impression) -> tuple[float, ...]:
+    """How many of the probe's cells one enrolled cell may span on the skin.
+
+    The ridge period tells the scale only roughly, as it varies over a finger, so a known resolution comes first.
+    """
+    stated = bool(enrolled.dpi and probe.dpi)
+    cell = enrolled.cell_px / probe.cell_px * (probe.dpi / enrolled.dpi if stated else 1)
+    ratio = max(cell, 1 / cell)
+    if ratio > OTHER_RESOLUTION:
+        return (1,)
+    same_reader = (enrolled.width_px, enrolled.height_px) == (probe.width_px, probe.height_px)
+    return (cell,) if stated or same_reader or ratio < SAME_PERIOD else (cell, 1)
