@@ -12,6 +12,9 @@ __all__ = ["DRIVERS", "Chunk", "Driver", "make_driver"]
 DRIVERS: Registry[type[Driver]] = Registry(
     "driver",
     {
+        "neo-pen": "biostation.drivers.neo.driver:NeoPen",
+        "metawear-pen": "biostation.drivers.metawear.driver:MetaWearPen",
+        "microphone": "biostation.drivers.microphone:Microphone",
         "mr100": "biostation.drivers.mr100.driver:Mr100",
     },
 )

@@ -10,6 +10,9 @@ __all__ = ["SIMULATORS", "Simulator"]
 SIMULATORS: Registry[type[Simulator[Any]]] = Registry(
     "simulator",
     {
+        "neo-pen": "biostation.simulators.neo.pen:NeoPenSimulator",
+        "metawear-pen": "biostation.simulators.metawear:MetaWearSimulator",
+        "microphone": "biostation.simulators.microphone:MicrophoneSimulator",
         "mr100": "biostation.simulators.mr100:Mr100Simulator",
     },
 )

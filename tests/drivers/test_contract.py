@@ -132,6 +132,7 @@ def test_a_stalled_stream_is_a_fault(simulator, driver):
     simulator.drop_packets(10**9)
     driver.longest_silence_s = 0.2
     assert fault_of(lambda: read_until(driver, lambda _: False)) is Fault.SILENT
+    simulator.drop_packets(0)  # a native library may be stuck in its read until the device speaks again
 
 
 def test_it_reopens_and_closing_leaves_no_thread(name, settings, some_chunks):

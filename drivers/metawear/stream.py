@@ -1,0 +1,53 @@
+"""Joins the accelerometer's and the gyroscope's messages, which share no index, into chunks."""
+
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+
+from biostation.core.samples import Floats, Motion
+from biostation.drivers.chunk import Chunk
+from biostation.drivers.metawear.messages import PACKED_READINGS, RATE_HZ, Sensor
+from biostation.drivers.timing import SampleClock
+
+MOST_PAIRS_OUT_OF_STEP = 10
+
+
+class MotionStream:
+    def __init__(self, accelerometer: Sensor, gyroscope: Sensor) -> None:
+        self._unpaired: dict[Sensor, deque[Floats]] = {accelerometer: deque(), gyroscope: deque()}
+        self._clock = SampleClock(RATE_HZ)
+        self._began = False
+        self._pairs_out_of_step = 0
+        self._lost = 0
+
+    def feed(self, messages: Iterable[bytes], arrival_s: float) -> list[Chunk]:
+        pairs = [pair for message in messages if (pair := self._pair(message)) is not None]
+        if not pairs:
+            return []
+        readings = np.vstack(pairs)
+        time_s, station_s, lost = self._clock.stamp(len(readings), arrival_s, known_lost=self._lost)
+        self._lost = 0
+        return [Chunk(Motion(time_s, readings[:, :3], readings[:, 3:]), station_s, lost, lost_is_exact=False)]
+
+    def _pair(self, message: bytes) -> Floats | None:
+        for sensor, waiting in self._unpaired.items():
+            if (readings := sensor.unpack(message)) is not None:
+                if not self._began:
+                    waiting.clear()  # the gyroscope starts later
+                waiting.append(readings)
+        if not all(self._unpaired.values()):
+            return None
+        self._began = True
+        pair = np.hstack([waiting.popleft() for waiting in self._unpaired.values()])
+        self._keep_in_step()
+        return pair
+
+    def _keep_in_step(self) -> None:
+        """If one sensor stays ahead, messages of the other were lost, and every later pair would be askew."""
+        ahead = max(self._unpaired.values(), key=len)
+        self._pairs_out_of_step = self._pairs_out_of_step + 1 if ahead else 0
+        if self._pairs_out_of_step > MOST_PAIRS_OUT_OF_STEP:
+            self._lost += PACKED_READINGS * len(ahead)
+            self._pairs_out_of_step = 0
+            ahead.clear()

@@ -1,0 +1,1 @@
+"""A Neo smartpen writing on Ncode paper."""
