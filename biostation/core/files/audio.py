@@ -38,6 +38,6 @@ def read_audio(path: Path) -> Audio:
 
 def _is_cut_off(log: str) -> bool:
     """libsndfile reads what there is of a short WAV or OGG, and tells only its log."""
-    sizes = re.search(r"data : (\d+) \(should be (\d+)\)", log)
+    sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
     short_wav = sizes is not None and int(sizes[2]) < int(sizes[1]) < UNKNOWN_LENGTH
     return short_wav or re.search("end-of-stream|Junk after the last page", log, re.IGNORECASE) is not None

@@ -53,7 +53,9 @@ def _open(path: Path) -> PIL.Image.Image:
 
 
 def _levels(picture: PIL.Image.Image) -> NDArray[np.float32]:
-    return np.nan_to_num(np.array(picture, dtype=np.float32).clip(min=0), posinf=0)
+    levels = np.array(picture, dtype=np.float32)
+    levels[~np.isfinite(levels) | (levels < 0)] = 0
+    return levels
 
 
 def _pixels(picture: PIL.Image.Image) -> NDArray[np.uint8]:
@@ -62,7 +64,7 @@ def _pixels(picture: PIL.Image.Image) -> NDArray[np.uint8]:
         # Sensors fill 8, 10, 12 or 14 of the 16 bits, and floating-point pictures end at 1.
         brightest = float(levels.max())
         white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if brightest <= 2**bits - 1), brightest)
-        return np.rint(levels * (255 / white)).astype(np.uint8)
+        return np.array(np.rint(levels * (255 / white)), dtype=np.uint8)
     if picture.has_transparency_data:
         picture = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     if picture.mode in ("1", "L"):

@@ -65,7 +65,7 @@ def _pen_trace(table: Table) -> PenTrace:
     # SVC2004 releases the button for the first point of a stroke, though that point is on the surface.
     begins = ~pressed & np.append(pressed[1:], False) & np.append(True, pressed[:-1])
     touching = pressed | begins if pressure is None else pressure > 0
-    stroke = np.cumsum(begins | ~np.append(False, touching[:-1]))
+    stroke = np.cumsum(touching & (begins | ~np.append(False, touching[:-1])))
     return PenTrace(
         _times(table)[touching],
         _vectors(table, PEN_POSITION)[touching],

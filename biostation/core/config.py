@@ -1,0 +1,80 @@
+"""station.toml: the one file of settings."""
+
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from biostation.core.errors import InputError
+from biostation.core.files.content import read_text
+from biostation.core.validation import Strict, validated
+
+
+class FusionRule(StrEnum):
+    LIKELIHOOD_RATIO = "likelihood-ratio"
+    DEMPSTER = "dempster"
+    MODIFIED_DEMPSTER = "modified-dempster"
+    YAGER = "yager"
+
+
+class FusionSettings(Strict):
+    rule: FusionRule = FusionRule.LIKELIHOOD_RATIO
+    probability: Literal["pignistic", "relative"] = "pignistic"
+    conflict_limit: Annotated[float, Field(gt=0, lt=1, strict=True)] = 0.95
+
+
+class Activity(Strict):
+    target_fmr: Annotated[float, Field(ge=1e-12, le=0.1, strict=True)]
+    sources: Annotated[int, Field(ge=1, strict=True)] = 2  # independent traits that must each speak for the claim
+
+
+class UnitErrorRates(Strict):
+    fmr: Annotated[float, Field(ge=1e-9, lt=0.5, strict=True)]
+    fnmr: Annotated[float, Field(ge=1e-9, lt=0.5, strict=True)]
+
+
+class Device(Strict):
+    """Every other key is the driver's own setting, which the driver checks."""
+
+    model_config = ConfigDict(extra="allow")
+
+    driver: str
+
+
+STANDARD_ACTIVITIES = {
+    "standard": Activity(target_fmr=1e-3),
+    "high": Activity(target_fmr=1e-4),
+    "critical": Activity(target_fmr=1e-5, sources=3),
+}
+
+
+class Config(Strict):
+    format: Literal[1] = 1
+    key_file: Path | None = None
+    default_activity: str = "standard"
+    activities: dict[str, Activity] = Field(default_factory=dict)  # beside the standard ones, or in their place
+    fusion: FusionSettings = FusionSettings()
+    devices: dict[str, Device] = Field(default_factory=dict)
+    vein_unit: UnitErrorRates | None = None
+
+    @model_validator(mode="after")
+    def _default_activity_exists(self) -> Self:
+        if self.default_activity not in STANDARD_ACTIVITIES | self.activities:
+            raise ValueError(f"default_activity: no activity is called {self.default_activity!r}")
+        return self
+
+    def activity(self, name: str) -> Activity:
+        activities = STANDARD_ACTIVITIES | self.activities
+        if name not in activities:
+            raise InputError(f"There is no activity called {name!r}", f"Use one of: {', '.join(activities)}.")
+        return activities[name]
+
+
+def read_config(path: Path) -> Config:
+    try:
+        values = tomllib.loads(read_text(path, most_megabytes=1))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}", "Correct it and try again.") from None
+    return validated(Config, values, str(path))
