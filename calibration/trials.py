@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from biostation.core.errors import SpoofSuspected, TryAgain
+from biostation.core.progress import Progress, no_progress, reported
 from biostation.core.samples import Sample
 from biostation.edge.modalities.matcher import Features, Matcher
 
@@ -27,7 +28,10 @@ class Trial:
 
 
 def run_trials(
-    matcher: Matcher[Any], enrolments: Mapping[str, Sequence[Sample]], probes: Iterable[Probe]
+    matcher: Matcher[Any],
+    enrolments: Mapping[str, Sequence[Sample]],
+    probes: Iterable[Probe],
+    progress: Progress = no_progress,
 ) -> list[Trial]:
     def usable(samples: Sequence[Sample]) -> list[Features]:
         features = []
@@ -40,7 +44,8 @@ def run_trials(
 
     templates = {client: matcher.enrol(found) for client, samples in enrolments.items() if (found := usable(samples))}
     trials = []
-    for probe in probes:
+    probes = list(probes)
+    for probe in reported(probes, len(probes), "scoring", progress):
         claimed = [probe.person] if probe.forged else list(enrolments)
         enrolled = [client for client in claimed if client in templates]
         scores = {}

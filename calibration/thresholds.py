@@ -1,0 +1,71 @@
+"""Fits a calibration to trials."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from biostation.calibration.trials import Trial
+from biostation.core.errors import InputError
+from biostation.core.samples import Floats
+from biostation.edge.fusion.calibration import Calibration
+from biostation.edge.fusion.doubt import RegionOfDoubt
+from biostation.edge.fusion.error_rates import equal_error
+
+RULE_OF_THREE = 3  # no error in n trials shows a rate below 3 / n, at 95% confidence
+FEWEST_TRIALS = 10  # of each kind
+WORST_USEFUL_EER = 0.45
+TAIL_POINTS = 64
+
+
+def fit_calibration(trials: Sequence[Trial], *, model_id: str, device_model: str, data: str) -> Calibration:
+    """Unusable probes are left out, since they never reach fusion."""
+    scored = [trial for trial in trials if np.isfinite(trial.score)]
+    genuine = np.array([trial.score for trial in scored if trial.genuine])
+    impostors = [trial for trial in scored if not trial.genuine]
+    impostor = np.array([trial.score for trial in impostors])
+    attempts = _distinct_attempts(impostors)
+    if min(len(genuine), attempts) < FEWEST_TRIALS:
+        raise InputError(
+            f"{data}: {len(genuine)} genuine and {attempts} distinct impostor trials are too few to calibrate",
+            f"Add people or samples until there are at least {FEWEST_TRIALS} of each.",
+        )
+    error_rate = equal_error(genuine, impostor).rate
+    if error_rate > WORST_USEFUL_EER or genuine.mean() <= impostor.mean():
+        cause = f"{data}: the scores do not tell these people apart (EER {error_rate:.0%})"
+        raise InputError(cause, "Check that each folder holds one person.")
+    slope, intercept = _likelihood_line(genuine, impostor)
+    shares = np.geomspace(RULE_OF_THREE / attempts, 1, TAIL_POINTS, endpoint=False)
+    return Calibration(
+        model_id=model_id,
+        device_model=device_model,
+        data=data,
+        people=len({trial.client for trial in scored}),
+        genuine_trials=len(genuine),
+        impostor_trials=len(impostor),
+        equal_error_rate=error_rate,
+        lowest_fnmr=RULE_OF_THREE / len(genuine),
+        slope=slope,
+        intercept=intercept,
+        doubt=RegionOfDoubt.fit(genuine, impostor),
+        tail_shares=tuple(shares.tolist()),
+        tail_scores=tuple(np.quantile(impostor, 1 - shares, method="higher").tolist()),
+    )
+
+
+def _distinct_attempts(impostors: Sequence[Trial]) -> int:
+    """One person trying one client again is no new trial. Each forgery is."""
+    forgeries = sum(trial.client == trial.person for trial in impostors)
+    return forgeries + len({(trial.client, trial.person) for trial in impostors if trial.client != trial.person})
+
+
+def _likelihood_line(genuine: Floats, impostor: Floats) -> tuple[float, float]:
+    """Logistic regression with both classes weighted alike, so that its log odds are a log-likelihood ratio."""
+    from sklearn.linear_model import LogisticRegression
+
+    scores = np.concatenate([genuine, impostor])
+    centre, spread = scores.mean(), np.sqrt((genuine.var() + impostor.var()) / 2) or 1.0
+    is_genuine = np.arange(len(scores)) < len(genuine)
+    weights = np.where(is_genuine, 1, len(genuine) / len(impostor))
+    fitted = LogisticRegression().fit(((scores - centre) / spread)[:, None], is_genuine, sample_weight=weights)
+    slope = float(fitted.coef_[0, 0] / spread)
+    return slope, float(fitted.intercept_[0] - slope * centre)
