@@ -1,5 +1,8 @@
 """Print each trait's equal error rate, with one threshold for all clients, on people whom nothing was tuned on."""
 
+from collections import defaultdict
+
+from benchmarks.chimeras import station_rows
 from benchmarks.command import chosen_modules
 from benchmarks.result import equal_error_of, interval_by_person
 
@@ -8,8 +11,10 @@ print(
     "| Protocol | People | EER (95% interval) | False non-matches | False matches | First step | Goal "
     "| EER with the tuning people |\n|-|-|-|-|-|-|-|-|"
 )
+by_matcher = defaultdict(list)
 for module in modules:
     for result in module.results(data):
+        by_matcher[result.calibrates].append(result)
         trials = result.held_out
         error = equal_error_of(trials)
         low, high = interval_by_person(trials)
@@ -27,3 +32,12 @@ for module in modules:
             f"{equal_error_of(result.trials).rate:.2%}" if result.tuned_on else "",
         ]
         print("|", " | ".join(cells), "|", flush=True)
+
+for module in modules:
+    if hasattr(module, "other_figures"):
+        print("", *module.other_figures(data), sep="\n")
+
+if rows := list(station_rows(by_matcher)):
+    print("\n| Traits | Chimeric people | Clients not accepted | Impostors accepted |\n|-|-|-|-|")
+    for cells in rows:
+        print("|", " | ".join(cells), "|")

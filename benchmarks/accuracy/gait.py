@@ -9,7 +9,7 @@ from biostation.core.samples import Motion
 from biostation.edge.modalities.gait import TRAIT
 from biostation.edge.modalities.matcher import Matcher
 
-TUNED_ON = frozenset(f"s{number:03}" for number in range(1, 21, 2))
+TUNED_ON = frozenset(f"{name}/s{number:03}" for name in ("gait-hapt", "gait-ipol") for number in range(1, 21, 2))
 
 
 def results(data: Path) -> Iterator[Result]:
@@ -19,7 +19,7 @@ def results(data: Path) -> Iterator[Result]:
         trials = _trials(matcher, data / "gait-hapt", lambda walks: [w for w in walks if "session1" in w.name])
         yield Result(f"{kind.name}, gait-hapt, session 1 / session 2", trials, TUNED_ON, first_step, goal, kind.name)
         trials = _trials(matcher, data / "gait-ipol", lambda walks: walks[:3])
-        yield Result(f"{kind.name}, gait-ipol, first 3 / the rest", trials, TUNED_ON)
+        yield Result(f"{kind.name}, gait-ipol, first 3 / the rest", trials, TUNED_ON, calibrates=kind.name)
 
 
 def _trials(
@@ -28,7 +28,7 @@ def _trials(
     enrolments, probes = {}, []
     for person in sorted(folder.glob("s[0-9]*")):
         walks = sorted(person.glob("session*.csv"))
-        enrolled = to_enrol(walks)
-        enrolments[person.name] = [TRAIT.read_file(walk) for walk in enrolled]
-        probes += [Probe(person.name, TRAIT.read_file(walk)) for walk in walks if walk not in enrolled]
+        name, enrolled = f"{folder.name}/{person.name}", to_enrol(walks)
+        enrolments[name] = [TRAIT.read_file(walk) for walk in enrolled]
+        probes += [Probe(name, TRAIT.read_file(walk)) for walk in walks if walk not in enrolled]
     return run_trials(matcher, enrolments, probes)

@@ -1,5 +1,6 @@
 """Encrypted templates, consent and the audit trail."""
 
+from biostation.edge.vault.key_file import locate_key
 from biostation.edge.vault.names import checked_name
 from biostation.edge.vault.records import (
     AuditEntry,
@@ -24,4 +25,5 @@ __all__ = [
     "TemplateDescription",
     "Vault",
     "checked_name",
+    "locate_key",
 ]

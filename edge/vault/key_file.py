@@ -19,10 +19,11 @@ NAME_THE_KEY = "Put this vault's key there, or name its file in BIOSTATION_KEY_F
 
 
 def locate_key(chosen: Path | None, folder: Path, vault_id: str) -> Path:
+    """Where the key of this vault is, or would be made. It is refused inside `folder`."""
     path = (chosen or _usual_place(vault_id)).expanduser().absolute()
     if Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
         raise InputError(
-            f"The key file {path} is inside the vault's folder",
+            f"The key file {path} is inside {folder}",
             "Keep it elsewhere, so that a copy of the folder cannot be read.",
         )
     return path

@@ -70,7 +70,7 @@ def test_a_key_open_to_others_is_refused(vault, folder, mode):
 
 def test_a_key_inside_the_folder_is_refused_even_through_a_link(folder, tmp_path):
     (tmp_path / "link").symlink_to(folder)
-    with pytest.raises(InputError, match="inside the vault's folder"):
+    with pytest.raises(InputError, match="is inside"):
         create(folder, key_file=tmp_path / "link" / "key")
     assert not folder.exists()
 

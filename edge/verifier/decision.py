@@ -1,0 +1,103 @@
+"""What goes into a verification, and what comes out."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from biostation.core.samples import Sample
+
+FILE_DEVICE = "file"
+
+
+class Origin(StrEnum):
+    LIVE = "live"
+    SIMULATED = "simulated"
+    FILE = "file"
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """One sample and where it came from."""
+
+    trait: str
+    sample: Sample
+    label: str  # the file or the device, for messages
+    origin: Origin = Origin.FILE
+    device_model: str = FILE_DEVICE
+
+
+class Outcome(StrEnum):
+    ACCEPT = "accept"
+    RETRY = "retry"
+    REFER = "refer"
+
+
+class Reason(StrEnum):
+    MATCH = "match"
+    POOR_SAMPLE = "poor_sample"
+    NO_MATCH = "no_match"
+    CONFLICT = "conflict"
+    TOO_LITTLE_EVIDENCE = "too_little_evidence"
+    UNSUPPORTED_TARGET = "unsupported_target"
+    REPLAY = "replay"
+    SPOOF_SUSPECTED = "spoof_suspected"
+    INVALID_SCORE = "invalid_score"
+    NOT_STORED = "not_stored"
+
+
+class Status(StrEnum):
+    """What became of one trait."""
+
+    SCORED = "scored"
+    UNUSABLE = "unusable"
+    DEVICE_FAULT = "device_fault"
+    NOT_ENROLLED = "not_enrolled"
+    NOT_CALIBRATED = "not_calibrated"
+    SPOOF_SUSPECTED = "spoof_suspected"
+    INVALID_SCORE = "invalid_score"
+    REPLAY = "replay"
+
+
+@dataclass(frozen=True)
+class TraitResult:
+    trait: str
+    status: Status
+    origin: Origin
+    note: str | None = None  # a hint for the person, or why there is no evidence
+    score: float | None = None
+    quality: float | None = None
+    evidence: float | None = None  # natural log odds; above 0 speaks for the claim
+    model_id: str | None = None
+    calibration: str | None = None  # the data that it was measured on
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    reason: Reason
+    explanation: str
+    client: str
+    activity: str
+    target_fmr: float
+    rule: str
+    traits: tuple[TraitResult, ...]
+    evidence: float | None
+    threshold: float | None
+    conflict: float | None
+    lowest_fmr: float | None  # that these traits' calibrations support, assuming independence
+    test: bool  # made by a test home
+    time: str  # ISO 8601, UTC
+
+    @property
+    def accepted(self) -> bool:
+        return self.outcome is Outcome.ACCEPT
+
+    @property
+    def station_at_fault(self) -> bool:
+        """True if it was the station that failed, not the person."""
+        broken = any(result.status is Status.DEVICE_FAULT for result in self.traits)
+        short = self.reason in (Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
+        return self.reason is Reason.NOT_STORED or (broken and short)
+
+    def __bool__(self) -> bool:
+        """So that `if station.verify(...)` cannot let a referral through."""
+        return self.accepted

@@ -1,0 +1,114 @@
+"""From each trait's result to accept, retry or refer. Only the last line of `_judge` accepts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from biostation.core.config import Activity, FusionSettings
+from biostation.edge.fusion.calibration import Calibration
+from biostation.edge.fusion.evidence import Panel, Weighing, Witness
+from biostation.edge.modalities import TRAITS
+from biostation.edge.verifier.decision import Decision, Outcome, Reason, Status, TraitResult
+
+ALARMS = {
+    Status.REPLAY: Reason.REPLAY,
+    Status.SPOOF_SUSPECTED: Reason.SPOOF_SUSPECTED,
+    Status.INVALID_SCORE: Reason.INVALID_SCORE,
+}
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """A trait's result before fusion, with the calibrations that may weigh its score, most fitting first."""
+
+    result: TraitResult
+    calibrations: Sequence[Calibration] = ()
+
+
+@dataclass(frozen=True)
+class Claim:
+    client: str
+    activity_name: str
+    activity: Activity
+    fusion: FusionSettings
+    test: bool
+
+
+def decide(claim: Claim, hearings: Sequence[Hearing]) -> Decision:
+    hearings = sorted(hearings, key=lambda hearing: hearing.result.trait)
+    results = {hearing.result.trait: hearing.result for hearing in hearings}
+    scored = [hearing for hearing in hearings if hearing.result.status is Status.SCORED]
+    panel = _panel(claim, scored)
+    weighing = None
+    if scored:
+        heard = [hearing.result for hearing in scored]
+        scores, qualities = [r.score or 0.0 for r in heard], [r.quality or 0.0 for r in heard]
+        weighing = panel.weigh(scores, qualities, claim.activity.target_fmr)
+        for result, witness, evidence in zip(heard, panel.witnesses, weighing.each, strict=True):
+            results[result.trait] = replace(result, evidence=evidence, calibration=witness.calibration.data)
+
+    traits = tuple(results.values())
+    reason, explanation = _judge(claim, traits, panel, weighing)
+    outcome = Outcome.ACCEPT if reason is Reason.MATCH else Outcome.REFER
+    if hints := _hints_worth_a_retry(reason, traits):
+        outcome, reason, explanation = Outcome.RETRY, Reason.POOR_SAMPLE, hints
+    return Decision(
+        outcome=outcome,
+        reason=reason,
+        explanation=explanation,
+        client=claim.client,
+        activity=claim.activity_name,
+        target_fmr=claim.activity.target_fmr,
+        rule=claim.fusion.rule,
+        traits=traits,
+        evidence=weighing.fused if weighing else None,
+        threshold=weighing.threshold if weighing else None,
+        conflict=weighing.conflict if weighing else None,
+        lowest_fmr=panel.lowest_fmr if weighing else None,
+        test=claim.test,
+        time=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+
+
+def _panel(claim: Claim, scored: Sequence[Hearing]) -> Panel:
+    """The most fitting calibrations or, if they are too small for the target, the largest. Scores play no part."""
+
+    def panel_of(calibrations: Sequence[Calibration]) -> Panel:
+        sources = [TRAITS[hearing.result.trait].source for hearing in scored]
+        return Panel(tuple(map(Witness, sources, calibrations)), claim.fusion)
+
+    fitting = panel_of([hearing.calibrations[0] for hearing in scored])
+    if not scored or fitting.supports(claim.activity.target_fmr):
+        return fitting
+    return panel_of([min(hearing.calibrations, key=lambda found: found.lowest_fmr) for hearing in scored])
+
+
+def _judge(claim: Claim, traits: Sequence[TraitResult], panel: Panel, weighing: Weighing | None) -> tuple[Reason, str]:
+    activity = claim.activity
+    for result in traits:
+        if result.status in ALARMS:
+            return ALARMS[result.status], f"{result.trait}: {result.note}"
+    needs = f"The activity {claim.activity_name!r} needs {activity.sources} independent traits"
+    if weighing is None or panel.sources < activity.sources:
+        return Reason.TOO_LITTLE_EVIDENCE, f"{needs}, and {panel.sources} gave evidence."
+    if not panel.supports(activity.target_fmr):
+        return Reason.UNSUPPORTED_TARGET, (
+            f"These traits' calibrations cannot show a false match rate of {activity.target_fmr:g} (at best "
+            f"{panel.lowest_fmr:.2g}, if the traits are independent). Add a trait, or calibrate on more people."
+        )
+    if not weighing.conflict <= claim.fusion.conflict_limit:
+        return Reason.CONFLICT, "The traits contradict each other."
+    if not weighing.fused > weighing.threshold:
+        return Reason.NO_MATCH, "The evidence does not reach the threshold."
+    if weighing.sources_in_favour < activity.sources:
+        return Reason.TOO_LITTLE_EVIDENCE, f"{needs} in favour, and has {weighing.sources_in_favour}."
+    return Reason.MATCH, "The evidence passes the threshold."
+
+
+def _hints_worth_a_retry(reason: Reason, traits: Sequence[TraitResult]) -> str:
+    """Another try is for a sample that went wrong, never for a person against whom a good sample speaks."""
+    poor = [r for r in traits if r.note and r.status in (Status.UNUSABLE, Status.SCORED)]
+    opposed = any(result.evidence is not None and result.evidence < 0 for result in traits if result not in poor)
+    if opposed or reason not in (Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET, Reason.NO_MATCH):
+        return ""
+    return " ".join(f"{result.trait}: {result.note}" for result in poor)
