@@ -1,1 +1,54 @@
-"""Arguments in, tables or JSON out."""
+"""Arguments in, tables or JSON out. Each command imports its work when it runs, so that --help is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import biostation
+from biostation.cli import clients, demo, models, people, scoring
+from biostation.cli.options import HomeOption
+from biostation.cli.output import print_json, warn
+from biostation.core.errors import BiostationError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (demo.demo, people.enrol, people.verify, scoring.score, models.train):
+    app.command()(command)
+app.add_typer(clients.app, name="clients")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"biostation {biostation.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    home: HomeOption = None,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """A bank branch's biometric station. Start with `biostation demo`.
+
+    Exit status: 0 done or accepted, 1 not accepted, 2 bad usage or input, 3 a device or service fault.
+    """
+    context.obj = home
+
+
+def main() -> None:
+    try:
+        app()
+    except OSError as error:  # a full disk, or a home that cannot be written
+        _fail(
+            BiostationError(f"{error.filename or 'A file'}: {error.strerror or error}", "Check space and permissions.")
+        )
+    except BiostationError as error:
+        _fail(error)
+
+
+def _fail(error: BiostationError) -> None:
+    warn(f"Error: {error}")
+    if "--json" in sys.argv:
+        print_json({"error": type(error).__name__, "cause": error.cause, "remedy": error.remedy})
+    sys.exit(error.exit_status)

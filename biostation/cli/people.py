@@ -1,0 +1,95 @@
+"""`enrol` and `verify`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import biostation
+from biostation.cli.decisions import print_decision
+from biostation.cli.options import ClientArgument, HomeOption, JsonOption
+from biostation.cli.output import print_json, print_table, warn
+from biostation.core.errors import BiostationError, InputError
+
+if TYPE_CHECKING:
+    from biostation.edge.station.desk import Attendant
+
+FromOption = Annotated[
+    list[str] | None,
+    typer.Option("--from", metavar="TRAIT=FILE", help="Use a file, not the devices. Repeat for each file."),
+]
+TraitsOption = Annotated[
+    list[str] | None,
+    typer.Option("--trait", metavar="NAME", help="Capture only this trait or device. Repeat for more."),
+]
+
+
+def enrol(
+    client: ClientArgument,
+    files: FromOption = None,
+    traits: TraitsOption = None,
+    id_checked: Annotated[bool, typer.Option("--id-checked", help="You have checked the client's ID.")] = False,
+    consent: Annotated[bool, typer.Option("--consent", help="The client consents to these traits' use.")] = False,
+    add: Annotated[bool, typer.Option("--add", help="Add traits or newer models to an enrolled client.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Destroy all of the client's present templates.")] = False,
+    operator: Annotated[str | None, typer.Option(metavar="NAME", help="Who enrols. Default: your login.")] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Enrol a client, from the devices or from files."""
+    if add and replace:
+        raise InputError("--add and --replace contradict each other", "Give one of them.")
+    samples = _by_trait(files, traits)
+    with biostation.Station(home, notice=warn) as station:
+        enrolment = station.enrol(
+            client,
+            samples,
+            id_checked=id_checked,
+            consent=consent,
+            mode="add" if add else "replace" if replace else "new",
+            operator=operator,
+            traits=traits or (),
+            attendant=None if samples else _terminal(),
+        )
+    if as_json:
+        return print_json(enrolment)
+    print(f"Enrolled {enrolment.client}{' (test home)' if enrolment.test else ''}.")
+    rows = ((each.trait, each.samples, f"{each.quality:.2f}", each.model_id) for each in enrolment.traits)
+    return print_table(("trait", "samples", "quality", "model"), rows)
+
+
+def verify(
+    client: ClientArgument,
+    files: FromOption = None,
+    traits: TraitsOption = None,
+    activity: Annotated[
+        str | None, typer.Option(metavar="NAME", help="standard (the default), high, critical, or one of station.toml.")
+    ] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Verify a client by any of their traits: accept, retry or refer."""
+    samples = _by_trait(files, traits)
+    with biostation.Station(home, notice=warn) as station:
+        attendant = None if samples else _terminal()
+        decision = station.verify(client, samples, activity=activity, traits=traits or (), attendant=attendant)
+    (print_json if as_json else print_decision)(decision)
+    if not decision.accepted:
+        raise typer.Exit(BiostationError.exit_status if decision.station_at_fault else 1)
+
+
+def _by_trait(files: list[str] | None, traits: list[str] | None) -> dict[str, list[str]] | None:
+    if files and traits:
+        raise InputError("--trait chooses among devices, and --from uses none", "Give one or the other.")
+    samples: dict[str, list[str]] = {}
+    for given in files or ():
+        trait, _, file = given.partition("=")
+        if not file:
+            raise InputError(f"--from {given}: it needs a trait and a file", "Write it as in --from voice=hello.wav.")
+        samples.setdefault(trait.strip(), []).append(file)
+    return samples or None
+
+
+def _terminal() -> "Attendant":
+    from biostation.cli.terminal import TerminalAttendant
+
+    return TerminalAttendant()

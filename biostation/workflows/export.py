@@ -1,0 +1,33 @@
+"""A client's right to a copy of their data."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from biostation.core.arrays import pack_arrays
+from biostation.core.errors import InputError
+from biostation.core.storage import write_atomically
+from biostation.edge.vault import ClientRecord, Vault
+
+
+@dataclass(frozen=True)
+class ClientExport:
+    record: ClientRecord
+    files: list[str] = field(default_factory=list)
+    format: int = 1
+
+
+def export_client(vault: Vault, name: str, folder: Path | None) -> ClientExport:
+    if folder and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is already in use", "Name a new or empty folder.")
+    with vault.transaction():
+        vault.record_event("exported", name, {"with_templates": folder is not None})
+        record, templates = vault.client(name), vault.templates(name)
+    if folder is None:
+        return ClientExport(record)
+    files = {f"{template.model_id}.npz": pack_arrays(template.arrays) for template in templates}
+    export = ClientExport(record, list(files))
+    files["client.json"] = json.dumps(asdict(export), indent=2).encode()
+    for file_name, content in files.items():
+        write_atomically(folder / file_name, content)
+    return export

@@ -1,0 +1,61 @@
+"""A desk whose devices are simulators under the unmodified drivers."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+
+from biostation.core.errors import DeviceError
+from biostation.core.samples import Sample
+from biostation.drivers import Driver, make_driver
+from biostation.edge.station.desk import Attendant, Desk, Request
+from biostation.edge.verifier.decision import Origin
+from biostation.simulators import SIMULATORS
+from biostation.simulators.simulator import Simulator
+
+
+class SimulatedDesk(Desk):
+    """Inside its `with` block there is one device for each of `drivers`, named after it.
+
+    A device that this computer cannot simulate is left out, and its error is in `unavailable`.
+    """
+
+    def __init__(self, drivers: Sequence[str], speed: float = math.inf) -> None:
+        self._plugged_in: dict[str, Driver] = {}
+        super().__init__(self._plugged_in, Origin.SIMULATED)
+        self.simulators: dict[str, Simulator[Any]] = {name: SIMULATORS[name](speed) for name in drivers}
+        self.unavailable: dict[str, DeviceError] = {}
+        self._resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as resources:
+            for name, simulator in self.simulators.items():
+                try:
+                    self._plugged_in[name] = make_driver(name, resources.enter_context(simulator).settings)
+                except DeviceError as error:
+                    self.unavailable[name] = error
+            self._resources = resources.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._resources:
+            self.close()
+
+    def person(self, give: Callable[[Request], Sample]) -> Attendant:
+        """Someone who answers each request with the recording that `give` returns."""
+        return _SimulatedPerson(self.simulators, give)
+
+
+class _SimulatedPerson(Attendant):
+    def __init__(self, simulators: dict[str, Simulator[Any]], give: Callable[[Request], Sample]) -> None:
+        self._simulators = simulators
+        self._give = give
+
+    def ask(self, request: Request) -> None:
+        self._simulators[request.device].present(self._give(request))
+
+    def finished(self, request: Request) -> bool:
+        return not self._simulators[request.device].playing
+
+    def thank(self, request: Request) -> None:
+        self._simulators[request.device].wait()

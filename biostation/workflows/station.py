@@ -1,0 +1,150 @@
+"""A station as programs and the command line use it."""
+
+import getpass
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeAlias
+
+from biostation.core.errors import InputError
+from biostation.core.progress import Notice, no_notice
+from biostation.core.samples import Sample
+from biostation.edge.modalities import TRAITS
+from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode
+from biostation.edge.verifier.decision import Decision, Origin, Presentation, TraitResult
+from biostation.edge.verifier.enrolment import Enrolment, enrol
+from biostation.edge.verifier.home import CONFIG_NAME, Home, home_folder
+from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.verifier import Verifier
+from biostation.workflows.export import ClientExport, export_client
+
+if TYPE_CHECKING:
+    from biostation.edge.station.desk import Attendant, Desk
+
+Given: TypeAlias = str | os.PathLike[str] | Sample
+Samples: TypeAlias = Mapping[str, Given | Sequence[Given]]
+"""Files or samples by trait. Under the name of a device in station.toml, the files are that device's logs."""
+
+
+class Station:
+    """Opens a home, or makes a test home where there is none. Close it, or use it in a `with` block."""
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        key_file: str | os.PathLike[str] | None = None,
+        notice: Notice = no_notice,
+    ) -> None:
+        self.home = Home.open(home_folder(home), key_file=Path(key_file) if key_file else None, notice=notice)
+        self._vault = self.home.vault
+        self._models = ModelStore(self.home.folder)
+        self._verifier = Verifier(self._vault, self._models, self.home.config)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if "desk" in vars(self):
+            self.desk.close()
+        self._vault.close()
+
+    @cached_property
+    def desk(self) -> "Desk":
+        """The devices of station.toml. A rig may assign another desk."""
+        from biostation.drivers import make_driver
+        from biostation.edge.station.desk import Desk
+
+        drivers = {}
+        for name, device in self.home.config.devices.items():
+            try:
+                drivers[name] = make_driver(device.driver, device.model_extra or {})
+            except InputError as error:
+                raise InputError(
+                    f"{self.home.folder / CONFIG_NAME}, devices.{name}: {error.cause}", error.remedy
+                ) from None
+        return Desk(drivers)
+
+    def enrol(
+        self,
+        client: str,
+        samples: Samples | None = None,
+        *,
+        id_checked: bool,
+        consent: bool,
+        mode: EnrolMode | str = EnrolMode.NEW,
+        operator: str | None = None,
+        traits: Sequence[str] = (),
+        attendant: "Attendant | None" = None,
+    ) -> Enrolment:
+        """Enrol from `samples` or, without them, from the devices: those of `traits`, or all."""
+        if not (id_checked and consent):
+            cause = "Enrolment needs a check of the client's ID and the client's consent"
+            raise InputError(cause, "Once you have both, give --id-checked and --consent.")
+        mode = EnrolMode(mode)
+        self._vault.check_enrolment(client, mode)
+        if samples is None:
+            devices = self.desk.choose(traits)
+            for device in devices:
+                self.desk.open(device)  # so that nobody signs five times before a dead microphone is found
+            given = [p for device in devices for p in self.desk.samples_to_enrol(device, self._models, attendant)]
+        else:
+            given = self._read(samples)
+        return enrol(self._vault, self._models, client, given, mode=mode, operator=operator or getpass.getuser())
+
+    def verify(
+        self,
+        client: str,
+        samples: Samples | None = None,
+        *,
+        activity: str | None = None,
+        traits: Sequence[str] = (),
+        attendant: "Attendant | None" = None,
+    ) -> Decision:
+        """Verify from `samples` or, without them, from the devices: those of `traits`, or all that are enrolled."""
+        claim = self._verifier.claim(client, activity)
+        enrolled = {template.trait for template in self._vault.templates(client)}
+        if samples is not None:
+            return self._verifier.verify(claim, self._read(samples))
+        devices = [device for device in self.desk.choose(traits) if self.desk.drivers[device].trait in enrolled]
+        taken = [self.desk.sample_to_verify(device, attendant) for device in devices]
+        given = [each for each in taken if isinstance(each, Presentation)]
+        return self._verifier.verify(claim, given, [each for each in taken if isinstance(each, TraitResult)])
+
+    def clients(self) -> list[ClientSummary]:
+        return self._vault.clients()
+
+    def client(self, name: str) -> ClientRecord:
+        return self._vault.client(name)
+
+    def export(self, name: str, folder: str | os.PathLike[str] | None = None) -> ClientExport:
+        """All that is held about a client. With `folder`, it is written there, templates included and unencrypted."""
+        return export_client(self._vault, name, Path(folder) if folder else None)
+
+    def erase(self, name: str) -> None:
+        self._vault.erase(name)
+
+    def verify_audit(self) -> int:
+        """Check the whole audit trail and return the number of its entries. Raises VaultError if it was altered."""
+        return self._vault.verify_audit()
+
+    def _read(self, samples: Samples) -> list[Presentation]:
+        presentations = []
+        for name, given in samples.items():
+            many = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+            presentations += [self._presentation(name, each, number) for number, each in enumerate(many, 1)]
+        return presentations
+
+    def _presentation(self, name: str, given: Given, number: int) -> Presentation:
+        if not isinstance(given, str | os.PathLike):
+            return Presentation(TRAITS[name].name, given, f"{name} sample {number}")
+        if name in self.home.config.devices and name not in TRAITS.names():
+            driver = self.desk.drivers[name]
+            return Presentation(
+                driver.trait, driver.read_log(Path(given)), str(given), Origin.FILE, driver.device_model
+            )
+        return Presentation(name, TRAITS[name].read_file(Path(given).expanduser()), str(given))

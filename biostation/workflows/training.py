@@ -1,0 +1,110 @@
+"""`train`: a home learns its background model and thresholds from a folder of people."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from biostation.calibration.cohort import PersonFiles, list_cohort
+from biostation.calibration.thresholds import fit_calibration
+from biostation.calibration.training import Person, cohort_trials, train_with_trials
+from biostation.core.errors import InputError
+from biostation.core.progress import Notice, Progress, no_notice, no_progress, reported
+from biostation.core.samples import Sample
+from biostation.edge.modalities import TRAITS
+from biostation.edge.modalities.trait import Trait
+from biostation.edge.verifier.decision import FILE_DEVICE
+from biostation.edge.verifier.home import Home, home_folder
+from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.replay import replay_digests
+
+
+@dataclass(frozen=True)
+class Training:
+    trait: str
+    model_id: str
+    new_background: bool
+    device_model: str
+    people: int
+    genuine_trials: int
+    impostor_trials: int
+    equal_error_rate: float
+    lowest_fmr: float
+
+
+def train(
+    trait: str,
+    folder: str | os.PathLike[str],
+    *,
+    home: str | os.PathLike[str] | None = None,
+    matcher: str | None = None,
+    device_model: str = FILE_DEVICE,
+    thresholds_only: bool = False,
+    progress: Progress = no_progress,
+    notice: Notice = no_notice,
+) -> Training:
+    """Fit and install a trait's model and calibration. Clients who are enrolled already keep the model they have."""
+    spec, cohort, models = TRAITS[trait], Path(folder), ModelStore(home_folder(home))
+    people = _read_people(list_cohort(cohort, spec), spec, progress, notice)
+    if not people:
+        raise InputError(f"{cohort}: nobody has two usable {trait} files", "Give each person several samples.")
+    model = models.default(spec, people[0].genuine[0], matcher)
+    if any(not isinstance(s, model.sample_types) for person in people for s in (*person.genuine, *person.forged)):
+        raise InputError(f"{cohort}: the files come from different kinds of sensor", "Train on one kind at a time.")
+    if trait == "signature" and not any(person.forged for person in people):
+        cause = f"{cohort}: there are no skilled forgeries, and a signature threshold must hold against them"
+        raise InputError(cause, "Add them to each writer's folder as f01.csv, f02.csv and so on.")
+
+    typical = sorted(len(person.genuine) for person in people)[len(people) // 2]
+    enrolment_samples = min(spec.enrolment_samples, typical - 1)
+    new_background = model.trainable and not thresholds_only
+    if new_background:
+        model, trials = train_with_trials(type(model), people, enrolment_samples, progress)
+    else:
+        trials = cohort_trials(model, people, enrolment_samples, progress)
+    if trait == "signature":
+        trials = [trial for trial in trials if trial.client == trial.person]  # other writers are far too easy
+    fitted = fit_calibration(trials, model_id=model.model_id, device_model=device_model, data=cohort.resolve().name)
+
+    with Home.open(home_folder(home), notice=notice).vault as vault:
+        vault.record_event("train", details={"model_id": model.model_id, "device_model": device_model})
+        models.adopt(model, fitted)
+    return Training(
+        trait,
+        model.model_id,
+        new_background,
+        device_model,
+        fitted.people,
+        fitted.genuine_trials,
+        fitted.impostor_trials,
+        fitted.equal_error_rate,
+        fitted.lowest_fmr,
+    )
+
+
+def _read_people(listed: Sequence[PersonFiles], trait: Trait, progress: Progress, notice: Notice) -> list[Person]:
+    """A copy of a sample would pass for a perfect genuine trial, so only the first of each is kept."""
+    seen: dict[bytes, Path] = {}
+
+    def readable(paths: Sequence[Path]) -> list[Sample]:
+        samples = []
+        for path in paths:
+            try:
+                sample = trait.read_file(path)
+            except InputError as error:
+                notice(f"Left out {error}")
+                continue
+            if copied := {seen.setdefault(digest, path) for digest in replay_digests(sample)} - {path}:
+                notice(f"Left out {path}: it repeats {copied.pop()}.")
+            else:
+                samples.append(sample)
+        return samples
+
+    people = []
+    for files in reported(listed, len(listed), "reading", progress):
+        genuine = readable(files.genuine)
+        if len(genuine) > max(1, len(files.genuine) / 2):
+            people.append(Person(files.name, genuine, readable(files.forged)))
+        else:
+            notice(f"Left out the folder {files.name}: it has too few usable files.")
+    return people
