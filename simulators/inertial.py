@@ -18,7 +18,7 @@ class InertialSensor:
         self._gravity: Floats = np.array([0.0, 0.0, 1.0])
 
     def rest(self, count: int) -> Floats:
-        return np.append(self._gravity, np.zeros(3)) + NOISE * self._random.standard_normal((count, 6))
+        return self._random.normal(np.append(self._gravity, np.zeros(3)), NOISE, (count, 6))
 
     def replay(self, motion: Motion, rate_hz: float) -> Floats:
         rotation = np.zeros_like(motion.acceleration_g) if motion.rotation_dps is None else motion.rotation_dps

@@ -42,7 +42,8 @@ class Sensor:
         """Three readings in g or degrees a second, or None if this is another message."""
         if len(message) != PACKED_BYTES or not message.startswith(self.message(self.packed_register)):
             return None
-        return np.frombuffer(message, "<i2", offset=2).reshape(PACKED_READINGS, 3) / self.counts_per_unit
+        counts = np.frombuffer(message, "<i2", offset=2).astype(np.float64)
+        return counts.reshape(PACKED_READINGS, 3) / self.counts_per_unit
 
 
 # By module, and by the implementation that the module reports: the same register means different things on the chips.

@@ -10,15 +10,15 @@ from biostation.drivers.chunk import Chunk
 from biostation.drivers.metawear.messages import PACKED_READINGS, RATE_HZ, Sensor
 from biostation.drivers.timing import SampleClock
 
-MOST_PAIRS_OUT_OF_STEP = 10
+MOST_ROUNDS_OUT_OF_STEP = 10
 
 
 class MotionStream:
     def __init__(self, accelerometer: Sensor, gyroscope: Sensor) -> None:
         self._unpaired: dict[Sensor, deque[Floats]] = {accelerometer: deque(), gyroscope: deque()}
         self._clock = SampleClock(RATE_HZ)
-        self._began = False
-        self._pairs_out_of_step = 0
+        self._second: Sensor | None = None  # the one whose message ends each round
+        self._rounds_out_of_step = 0
         self._lost = 0
 
     def feed(self, messages: Iterable[bytes], arrival_s: float) -> list[Chunk]:
@@ -32,22 +32,25 @@ class MotionStream:
 
     def _pair(self, message: bytes) -> Floats | None:
         for sensor, waiting in self._unpaired.items():
-            if (readings := sensor.unpack(message)) is not None:
-                if not self._began:
-                    waiting.clear()  # the gyroscope starts later
-                waiting.append(readings)
-        if not all(self._unpaired.values()):
-            return None
-        self._began = True
-        pair = np.hstack([waiting.popleft() for waiting in self._unpaired.values()])
-        self._keep_in_step()
-        return pair
+            if (readings := sensor.unpack(message)) is None:
+                continue
+            if self._second is None:
+                waiting.clear()  # one sensor starts later than the other
+            waiting.append(readings)
+            pair = None
+            if all(self._unpaired.values()):
+                pair = np.hstack([each.popleft() for each in self._unpaired.values()])
+                self._second = self._second or sensor
+            if sensor is self._second:
+                self._keep_in_step()
+            return pair
+        return None
 
     def _keep_in_step(self) -> None:
         """If one sensor stays ahead, messages of the other were lost, and every later pair would be askew."""
         ahead = max(self._unpaired.values(), key=len)
-        self._pairs_out_of_step = self._pairs_out_of_step + 1 if ahead else 0
-        if self._pairs_out_of_step > MOST_PAIRS_OUT_OF_STEP:
+        self._rounds_out_of_step = self._rounds_out_of_step + 1 if ahead else 0
+        if self._rounds_out_of_step > MOST_ROUNDS_OUT_OF_STEP:
             self._lost += PACKED_READINGS * len(ahead)
-            self._pairs_out_of_step = 0
+            self._rounds_out_of_step = 0
             ahead.clear()

@@ -1,5 +1,6 @@
 """Logs that were downloaded from the MR100, and perhaps passed through a spreadsheet."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from biostation.drivers.mr100.rows import MISFIT_REMEDY, SECONDS_PER, RowLayout,
 
 PLAUSIBLE_G = (0.6, 1.7)  # the median size of a worn sensor's readings
 _COLUMNS = (TIME, *ACCELERATION)
+_NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*([eE][+-]?\d+)?\s*")
 
 
 def read_log(path: Path, layout: RowLayout) -> Motion:
@@ -39,7 +41,7 @@ def _has_header(path: Path, lines: list[str]) -> bool:
 
 def _bare_table(path: Path, lines: list[str], layout: RowLayout) -> Table:
     """The lines above the first row are a title, which comes again where logs were joined."""
-    first = next((place for place, line in enumerate(lines[:MOST_TITLE_LINES]) if layout.decode(line)), None)
+    first = next((place for place, line in enumerate(lines[:MOST_TITLE_LINES]) if _meant_as_row(line, layout)), None)
     if first is None:
         cause = f"{path}: no line is a row of {', '.join(layout.columns)}"
         raise InputError(cause, "Check that this is an MR100 log, and that the columns setting matches it.")
@@ -50,10 +52,16 @@ def _bare_table(path: Path, lines: list[str], layout: RowLayout) -> Table:
         if (cells := split_cells(line, separator)) and not line.startswith("#") and line not in lines[:first]
     }
     table = Table(path, layout.columns, list(rows.values()), list(rows))
-    for place, cells in enumerate(table.rows):
-        if len(cells) != len(layout.columns):
-            raise table.error_at(place, f"{len(cells)} cells where a row has {len(layout.columns)}")
+    for place, row in enumerate(table.rows):
+        if len(row) != len(layout.columns):
+            raise table.error_at(place, f"{len(row)} cells where a row has {len(layout.columns)}")
     return table
+
+
+def _meant_as_row(line: str, layout: RowLayout) -> bool:
+    """Also if a count is damaged, so that such a line is reported and not passed over as a title."""
+    cells = split_cells(line, separator_of(line))
+    return len(cells) == len(layout.columns) and bool(_NUMBER.fullmatch(cells[layout.columns.index("time")]))
 
 
 def _times(table: Table, layout: RowLayout) -> Floats:

@@ -23,10 +23,10 @@ RATE_TOLERANCE = 3  # times faster or slower
 class RowLayout(Strict):
     columns: tuple[Literal["time", "x", "y", "z", "skip"], ...] = ("time", "x", "y", "z")
     time_unit: Literal["s", "ms", "us"] = "ms"
-    time_bits: int = Field(32, ge=16, le=64)  # the width at which the time wraps to 0
-    counts_per_g: float = Field(340.0, ge=1e-3, le=1e9)  # 12 bits over the sensor's +-6 g
+    time_bits: int = Field(default=32, ge=16, le=64)  # the width at which the time wraps to 0
+    counts_per_g: float = Field(default=340.0, ge=1e-3, le=1e9)  # 12 bits over the sensor's +-6 g
     zero_count: float = 0.0
-    rate_hz: float = Field(100.0, ge=10, le=2000)
+    rate_hz: float = Field(default=100.0, ge=10, le=2000)
 
     @field_validator("columns")
     @classmethod

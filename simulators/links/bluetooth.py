@@ -104,8 +104,11 @@ def _services(profile: Profile) -> BleakGATTServiceCollection:
     services = BleakGATTServiceCollection()
     service = BleakGATTService(None, 1, profile.service)
     services.add_service(service)
-    write: Any = "write" if profile.write_with_response else "write-without-response"
-    for handle, (uuid, ability) in enumerate([(profile.write, write), (profile.notify, "notify")], start=2):
+    abilities: dict[str, Any] = {
+        profile.write: "write" if profile.write_with_response else "write-without-response",
+        profile.notify: "notify",
+    }
+    for handle, (uuid, ability) in enumerate(abilities.items(), start=2):
         characteristic = BleakGATTCharacteristic(None, handle, uuid, [ability], lambda: NOTIFICATION_BYTES, service)
         services.add_characteristic(characteristic)
     return services

@@ -63,7 +63,8 @@ def _dot_times_ms(recorded_ms: Floats) -> Integers:
     times = np.rint(recorded_ms).astype(int)
     times = times[np.unique(times // SHORTEST_STEP_MS, return_index=True)[1]]
     long_steps = np.flatnonzero(np.diff(times) > LONGEST_STEP_MS)
-    return np.unique(np.concatenate([times, *(np.arange(*times[at : at + 2], LONGEST_STEP_MS) for at in long_steps)]))
+    fillers = [np.arange(times[at], times[at + 1], LONGEST_STEP_MS) for at in long_steps]
+    return np.unique(np.concatenate([times, *fillers]))
 
 
 def _stroke(points: Floats, quirks: Quirk) -> Writing:

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from biostation.drivers.timing import ClockFit, Counter, SampleClock
+
+
+def radio(taken_s):
+    """Slices of readings and their arrivals: every 30 to 45 ms, and now and then after a stall."""
+    random = np.random.default_rng(0)
+    gaps_s = random.uniform(0.03, 0.045, len(taken_s)) + 0.6 * (random.random(len(taken_s)) < 0.01)
+    sent = 0
+    for arrival_s in taken_s[0] + np.cumsum(gaps_s):
+        if (ready := np.searchsorted(taken_s, arrival_s - 0.002)) > sent:
+            yield slice(sent, ready), arrival_s
+            sent = ready
+
+
+@given(st.lists(st.integers(-100, 127), min_size=1), st.integers(0, 255))
+def test_a_counter_is_unwrapped(steps, first):
+    values, counter = np.cumsum([first, *steps]), Counter(256)
+    assert [counter.unwrap(value % 256) for value in values] == list(values)
+
+
+def test_skipped_sequence_numbers_are_counted_across_the_wrap():
+    counter = Counter(256)
+    assert [counter.missed_before(count) for count in (250, 251, 255, 0, 3)] == [0, 0, 3, 0, 2]
+
+
+@pytest.mark.parametrize("skew", [0, 100e-6, -0.01, 0.01])
+def test_the_fit_sees_through_batching_and_skew(skew):
+    device_s = 7000 + np.arange(9000) / 100
+    taken_s = 300 + (device_s - 7000) * (1 + skew)
+    fit = ClockFit()
+    fitted_s = np.concatenate([fit.station_times(device_s[batch], arrival_s) for batch, arrival_s in radio(taken_s)])
+    assert (np.diff(fitted_s) > 0).all()
+    assert abs(fitted_s - taken_s)[1000:].max() < 0.005
+    assert fit.skew == pytest.approx(skew, abs=20e-6)
+
+
+def test_a_fast_replay_is_not_dated_before_it_began():
+    fit = ClockFit()
+    fit.station_times(np.array([0.0]), 100)
+    assert fit.station_times(np.arange(1, 900) / 100, 100.02)[0] > 100
+    assert fit.station_times(np.arange(900, 1800) / 100, 100.03)[0] > 100.02
+
+
+def test_drift_while_a_pen_lies_idle_does_not_date_its_next_stroke_back():
+    fit = ClockFit()
+    fit.station_times(np.array([0.0]), 100)
+    assert fit.station_times(np.array([86_400.0]), 86_509)[0] == pytest.approx(86_509, abs=0.001)
+
+
+@pytest.mark.parametrize("skew", [0, -0.01, 0.01])
+@pytest.mark.parametrize("missing", [0, 40, 300])
+def test_a_stream_without_a_counter_tells_loss_from_delay(missing, skew):
+    taken_s = np.delete(300 + np.arange(3000) / 100 * (1 + skew), slice(1500, 1500 + missing))
+    clock = SampleClock(100)
+    stamped = [clock.stamp(len(taken_s[batch]), arrival_s) for batch, arrival_s in radio(taken_s)]
+    assert sum(lost for _, _, lost in stamped) == pytest.approx(missing, rel=0.05)
+    assert stamped[-1][1][-1] == pytest.approx(taken_s[-1], abs=0.02)
