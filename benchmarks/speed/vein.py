@@ -79,5 +79,6 @@ def _opencv_hessian(shade: np.ndarray) -> list[np.ndarray]:
 
 def _valleys(mean: np.ndarray, straight: np.ndarray, diagonal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     spread = cv2.magnitude(straight, diagonal)
-    gain = cv2.divide(cv2.threshold(cv2.add(mean, spread), 0, 0, cv2.THRESH_TOZERO)[1], spread + FLAT)
-    return cv2.multiply(gain, straight), cv2.multiply(gain, diagonal)
+    spread += np.sqrt(FLAT)
+    _, gain = cv2.threshold(cv2.divide(mean + spread, spread), 0, 0, cv2.THRESH_TOZERO)
+    return gain * straight, gain * diagonal

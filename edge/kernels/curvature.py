@@ -12,7 +12,7 @@ from biostation.edge.kernels.compiler import checked, kernel
 SIGMA_PX = 1.8
 RADIUS_PX = 5
 MARGIN_PX = RADIUS_PX + 1  # the blur, then the differences
-FLAT = np.float32(1e-12)  # keeps the direction of a level spot from being 0 / 0
+FLAT = np.float32(1e-24)  # keeps the direction of a level spot from being 0 / 0
 
 # A constant of the kernel, so that the loops over it unroll and the loops around them vectorise.
 _TAPS = cv2.getGaussianKernel(2 * RADIUS_PX + 1, SIGMA_PX, cv2.CV_32F).ravel()
@@ -28,39 +28,34 @@ def valley_curvature(picture: ArrayLike) -> NDArray[np.float32]:
     height, width = pixels.shape
     if min(height, width) <= 2 * MARGIN_PX:
         raise ValueError(f"expected more than {2 * MARGIN_PX} pixels a side, got {pixels.shape}")
-    blurred = np.empty((height - 2 * RADIUS_PX, width - 2 * RADIUS_PX), np.float32)
     valleys = np.empty((2, height - 2 * MARGIN_PX, width - 2 * MARGIN_PX), np.float32)
-    _blur(pixels, np.empty(width, np.float32), blurred)
-    _valleys(blurred, valleys[0], valleys[1])
+    _valleys(_blurred(_blurred(pixels.ravel(), width), 1), width, valleys[0], valleys[1])
     return valleys
 
 
 @kernel
-def _blur(pixels: NDArray[np.float32], line: NDArray[np.float32], blurred: NDArray[np.float32]) -> None:
-    for y in range(len(blurred)):
-        for x in range(len(line)):
-            total = np.float32(0)
-            for tap in range(2 * RADIUS_PX + 1):
-                total += _TAPS[tap] * pixels[uint64(y + tap), x]
-            line[x] = total
-        for x in range(blurred.shape[1]):
-            total = np.float32(0)
-            for tap in range(2 * RADIUS_PX + 1):
-                total += _TAPS[tap] * line[uint64(x + tap)]
-            blurred[y, x] = total
+def _blurred(pixels: NDArray[np.float32], stride: int) -> NDArray[np.float32]:
+    """Along one axis of a flattened picture, in one long loop. What wraps around a row's end lands in the margin."""
+    blurred = np.empty(len(pixels) - 2 * RADIUS_PX * stride, np.float32)
+    for i in range(len(blurred)):
+        total = np.float32(0)
+        for tap in range(2 * RADIUS_PX + 1):
+            total += _TAPS[tap] * pixels[uint64(i + tap * stride)]
+        blurred[i] = total
+    return blurred
 
 
 @kernel
-def _valleys(blurred: NDArray[np.float32], cosine: NDArray[np.float32], sine: NDArray[np.float32]) -> None:
+def _valleys(blurred: NDArray[np.float32], width: int, cosine: NDArray[np.float32], sine: NDArray[np.float32]) -> None:
     half = np.float32(0.5)
     for y in range(len(cosine)):
-        above, level, below = blurred[y], blurred[y + 1], blurred[y + 2]
+        above, level, below = blurred[y * width :], blurred[(y + 1) * width :], blurred[(y + 2) * width :]
         for x in range(cosine.shape[1]):
             across, down = level[x] + level[x + 2], above[x + 1] + below[x + 1]
             mean = half * (across + down) - level[x + 1] - level[x + 1]
             straight = half * (across - down)
             diagonal = half * half * (above[x] - above[x + 2] - below[x] + below[x + 2])
-            spread = np.float32(math.sqrt(straight * straight + diagonal * diagonal))
-            gain = max(mean + spread, np.float32(0)) / (spread + FLAT)
+            spread = np.float32(math.sqrt(straight * straight + diagonal * diagonal + FLAT))
+            gain = max(mean / spread + np.float32(1), np.float32(0))  # the eigenvalue, mean + spread, over spread
             cosine[y, x] = gain * straight
             sine[y, x] = gain * diagonal

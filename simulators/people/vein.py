@@ -46,7 +46,7 @@ def _long_vein(random: np.random.Generator, half_width_px: float, place: float) 
 def _branch(random: np.random.Generator, half_width_px: float) -> Floats:
     start = np.array([WIDTH_PX / 2 + half_width_px * random.uniform(-0.9, 0.9), random.uniform(20, KNUCKLES_Y_PX)])
     heading = random.uniform(0, 2 * np.pi) + random.normal(0, 0.4, 5).cumsum()
-    return start + 15 * np.column_stack([np.cos(heading), np.sin(heading)]).cumsum(axis=0)
+    return np.cumsum([start, *15 * np.column_stack([np.cos(heading), np.sin(heading)])], axis=0)[1:]
 
 
 def _drawn(random: np.random.Generator, lines: list[Floats]) -> MatLike:
@@ -59,5 +59,6 @@ def _drawn(random: np.random.Generator, lines: list[Floats]) -> MatLike:
 
 def _posed(random: np.random.Generator, hand: MatLike) -> MatLike:
     pose = cv2.getRotationMatrix2D((WIDTH_PX / 2, HEIGHT_PX / 2), random.uniform(-6, 6), random.uniform(0.96, 1.04))
-    pose[:, 2] += random.uniform(-1, 1, 2) * (20, 8)
+    pose[0, 2] += random.uniform(-20, 20)
+    pose[1, 2] += random.uniform(-8, 8)
     return cv2.warpAffine(hand, pose, (WIDTH_PX, HEIGHT_PX), borderMode=cv2.BORDER_REPLICATE)

@@ -14,6 +14,7 @@ RIM_PX = 3  # of the patch, left out along the outline
 BLACK_OFFSET = 8  # grey levels; keeps the logarithm from blowing up the noise in shadows
 NEIGHBOURHOOD_CELLS = 2.5
 BLANK_SKIN_FLOOR = 0.5  # of the hand's median energy; limits how far skin without veins is amplified
+USUAL_OVERLAP_CELLS = GRID * GRID / 2
 TINY = 1e-9
 
 
@@ -47,6 +48,15 @@ def vein_pattern(hand: Hand, valleys: Valleys) -> MatLike:
     cosine, sine = (part - skin * local_mean(part, skin, NEIGHBOURHOOD_CELLS) for part in (cosine * gain, sine * gain))
     scale = np.sqrt(skin.sum() / (np.sum(cosine**2 + sine**2) + TINY))
     return cv2.merge([cosine * scale, sine * scale, skin])
+
+
+def likeness(first: MatLike, second: MatLike) -> float:
+    """Correlation on the skin that both show. Chance correlation grows as that shrinks, so it is scaled to match."""
+    (cosine_1, sine_1, skin_1), (cosine_2, sine_2, skin_2) = cv2.split(first), cv2.split(second)
+    shared = np.vdot(cosine_1, cosine_2) + np.vdot(sine_1, sine_2)
+    energies = np.vdot(cosine_1**2 + sine_1**2, skin_2) * np.vdot(cosine_2**2 + sine_2**2, skin_1)
+    overlap = np.vdot(skin_1, skin_2) / USUAL_OVERLAP_CELLS
+    return float(shared * np.sqrt(overlap / (energies + TINY)))
 
 
 def inner_skin(hand: Hand, rim_px: int) -> MatLike:

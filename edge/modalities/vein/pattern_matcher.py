@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
-from cv2.typing import MatLike
 
 from biostation.core.samples import Arrays, Floats, Image
 from biostation.edge.modalities.matcher import Features, Matcher
 from biostation.edge.modalities.vein.alignment import Aligner
-from biostation.edge.modalities.vein.pattern import GRID, TINY, find_valleys, vein_pattern
+from biostation.edge.modalities.vein.pattern import find_valleys, likeness, vein_pattern
 from biostation.edge.modalities.vein.quality import assess
 from biostation.edge.modalities.vein.region import find_hand
-
-USUAL_OVERLAP_CELLS = GRID * GRID / 2
 
 
 class PatternMatcher(Matcher[Image]):
@@ -37,13 +33,4 @@ class PatternMatcher(Matcher[Image]):
         pattern = probe.arrays["pattern"]
         aligner = Aligner(pattern)
         aligned = (aligner.align(template["pattern"].astype(np.float32)) for template in templates)
-        return np.array([_likeness(pattern, other) for other in aligned])
-
-
-def _likeness(first: MatLike, second: MatLike) -> float:
-    """Correlation on the skin that both show. Chance correlation grows as that shrinks, so it is scaled to match."""
-    (cosine_1, sine_1, skin_1), (cosine_2, sine_2, skin_2) = cv2.split(first), cv2.split(second)
-    shared = np.vdot(cosine_1, cosine_2) + np.vdot(sine_1, sine_2)
-    energies = np.vdot(cosine_1**2 + sine_1**2, skin_2) * np.vdot(cosine_2**2 + sine_2**2, skin_1)
-    overlap = np.vdot(skin_1, skin_2) / USUAL_OVERLAP_CELLS
-    return float(shared * np.sqrt(overlap / (energies + TINY)))
+        return np.array([likeness(pattern, other) for other in aligned])

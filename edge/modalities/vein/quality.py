@@ -2,12 +2,14 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from biostation.core.errors import TryAgain
 from biostation.edge.modalities.vein.pattern import TINY, Valleys, blurred, inner_skin, without_margin
 from biostation.edge.modalities.vein.region import PRESENT_HAND, Hand, NoHand
 
 CORE_RIM_PX = 8  # measures keep this far from the outline, whose shadow passes for a vein
+SMALLEST_CORE_SHARE = 0.2  # of the patch; a round hand has about 0.27
 CLIPPED_LEVEL = 250
 LINE_SIGMA_PX = 2.5
 RELIEF_SIGMA_PX = 5
@@ -28,13 +30,14 @@ SHOW_VEINS = "Hold your bare hand still; if it is cold, rub it warm."
 def assess(hand: Hand, valleys: Valleys) -> tuple[float, str | None]:
     """Quality from 0 to 1, with a hint if it is under 1. Raises TryAgain for a picture that is of no use."""
     core = inner_skin(hand, CORE_RIM_PX) > 0
+    if core.mean() < SMALLEST_CORE_SHARE:
+        raise NoHand("the shape in the picture is not a hand's", PRESENT_HAND)
     clipped = np.mean(without_margin(hand.levels)[core] >= CLIPPED_LEVEL)
     exposure = _grade(float(clipped), CLIPPED_SHARE)
     if not exposure:
         raise TryAgain("the picture is over-exposed", MOVE_AWAY)
 
-    along_lines = cv2.magnitude(*cv2.split(blurred(valleys.direction, LINE_SIGMA_PX)))
-    coherence = float(along_lines[core].sum() / (np.sqrt(valleys.curvature[core]).sum() + TINY))
+    coherence = _coherence(valleys, core)
     relief = np.percentile(np.abs(valleys.shade - blurred(valleys.shade, RELIEF_SIGMA_PX))[core], 95)
     if relief > DEEP_RELIEF and coherence < COHERENCE_OF_DEEP_MARKS:
         raise NoHand("the picture is not of a hand in infrared light", PRESENT_HAND)
@@ -47,6 +50,12 @@ def assess(hand: Hand, valleys: Valleys) -> tuple[float, str | None]:
 
     quality, hint = min((exposure, MOVE_AWAY), (clarity, SHOW_VEINS))
     return quality, hint if quality < 1 else None
+
+
+def _coherence(valleys: Valleys, core: NDArray[np.bool_]) -> float:
+    """How far neighbouring valleys agree in direction: 1 for long lines, little for specks."""
+    agreed = cv2.magnitude(*cv2.split(blurred(valleys.direction, LINE_SIGMA_PX)))
+    return float(agreed[core].sum() / (np.sqrt(valleys.curvature[core]).sum() + TINY))
 
 
 def _grade(value: float, limits: tuple[float, float]) -> float:

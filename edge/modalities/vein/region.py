@@ -17,8 +17,10 @@ SIDE_LIMITS_PX = (48, 16384)
 SMALLEST_RADIUS_PX = 20
 DARKEST_HAND = 16  # grey level
 BLACK_FRAME_SHARE = 0.08  # of the brightest level
-BRIGHTEST_BACKDROP_SHARE = 0.6  # of the hand's level; anything brighter is shade on a hand that fills the picture
-EDGE_SHARE = 0.3  # of the way from the backdrop's level to the hand's
+BACKDROP_SHARE = 0.45  # of the hand's level; anything brighter is shade on a hand that fills the picture
+PLAIN_BACKDROP_SHARE = 0.75  # the same, where the picture falls cleanly into two levels
+PLAIN_SPREAD = 0.15  # the share of the variance left within those levels; an even slope of shade leaves 0.25
+EDGE_SHARE = 0.2  # of the way from the backdrop's level to the hand's
 
 PRESENT_HAND = "Hold your bare hand over the sensor."
 USE_SENSOR = "Use the infrared sensor's own picture."
@@ -95,11 +97,13 @@ def _skin(thumbnail: MatLike) -> MatLike:
     if not darker.size or not brighter.size:
         return np.ones_like(thumbnail)
     backdrop, hand = np.percentile(darker, 25), np.median(brighter)
-    if backdrop > BRIGHTEST_BACKDROP_SHARE * hand:
+    spread = (darker.size * darker.var() + brighter.size * brighter.var()) / (thumbnail.size * thumbnail.var())
+    if backdrop > hand * (PLAIN_BACKDROP_SHARE if spread < PLAIN_SPREAD else BACKDROP_SHARE):
         return np.ones_like(thumbnail)
     bright = (thumbnail > backdrop + EDGE_SHARE * (hand - backdrop)).astype(np.uint8)
     outlines, _ = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.drawContours(np.zeros_like(bright), [max(outlines, key=cv2.contourArea)], 0, (1,), cv2.FILLED)
+    largest = max(outlines, key=cv2.contourArea)
+    return cv2.fillPoly(np.zeros(thumbnail.shape, np.uint8), [largest], (1,))
 
 
 def _middle(skin: MatLike) -> tuple[Floats, float]:
