@@ -32,11 +32,10 @@ class Driver(ABC):
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
-        self._thread: threading.Thread | None = None
         self._changed = threading.Condition()  # guards everything below
+        self._thread: threading.Thread | None = None
         self._buffer = ChunkBuffer()
         self._failure: Exception | None = None
-        self._closing = False
         self._wanted_s = -math.inf  # someone waits for a poll that begins after this
         self._drained_s = -math.inf  # when the last complete poll began
         self._start_s = -math.inf  # older readings are never handed out
@@ -60,20 +59,18 @@ class Driver(ABC):
         self.close()
         with ExitStack() as resources:
             poll = self._connect(resources)
-            self._failure, self._closing = None, False
+            self._failure = None
             self._thread = threading.Thread(
                 target=self._run, args=(poll, resources.pop_all()), name=f"{self.device_model} driver", daemon=True
             )
             self._thread.start()
 
     def close(self) -> None:
-        if self._thread is None:
-            return
         with self._changed:
-            self._closing = True
+            thread, self._thread, self._buffer = self._thread, None, ChunkBuffer()
             self._changed.notify_all()
-        self._thread.join(POLL_DEADLINE_S)
-        self._thread, self._buffer = None, ChunkBuffer()
+        if thread:
+            thread.join(POLL_DEADLINE_S)
 
     def read(self, timeout_s: float) -> Chunk | None:
         """The next chunk, or None if none comes in time. A fault is raised once all that came before it is read."""
@@ -110,12 +107,13 @@ class Driver(ABC):
                 self._drain(poll)
             except Exception as failure:  # the reader raises it
                 with self._changed:
-                    self._failure = failure
-                    self._changed.notify_all()
+                    if not self._dismissed():
+                        self._failure = failure
+                        self._changed.notify_all()
 
     def _drain(self, poll: Poll) -> None:
         heard_s = time.monotonic()
-        while not self._closing:
+        while not self._dismissed():
             began_s = time.monotonic()
             chunks = list(poll())
             if chunks:
@@ -123,12 +121,18 @@ class Driver(ABC):
             elif self.longest_silence_s is not None and began_s - heard_s > self.longest_silence_s:
                 raise self._silent(self.longest_silence_s)
             with self._changed:
+                if self._dismissed():
+                    return
                 for chunk in chunks:
                     self._buffer.put(chunk)
                 self._drained_s = began_s
                 self._changed.notify_all()
                 if not chunks:
-                    self._changed.wait_for(lambda: self._closing or self._wanted_s > self._drained_s, POLL_PAUSE_S)
+                    self._changed.wait_for(lambda: self._dismissed() or self._wanted_s > self._drained_s, POLL_PAUSE_S)
+
+    def _dismissed(self) -> bool:
+        """Whether the calling thread's turn is over. One that hung through a close must not serve the next open."""
+        return self._thread is not threading.current_thread()
 
     def _require_open(self) -> None:
         if self._thread is None:

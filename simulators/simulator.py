@@ -15,6 +15,7 @@ REST_BEFORE_S = 1.0
 REST_AFTER_S = 3.0
 BATCH_S = 0.01
 BATCH_BYTES = 16_384
+UNHEARD_S = 1.0
 STOP_DEADLINE_S = 10.0
 
 Reading = TypeVar("Reading")
@@ -165,10 +166,17 @@ class Simulator(ABC, Generic[Reading]):
                 batch.append(packet)
                 size += len(packet)
             if size >= BATCH_BYTES:
-                self._send(batch)
+                self._deliver(batch)
                 batch, size = [], 0
         if batch:
-            self._send(batch)
+            self._deliver(batch)
+
+    def _deliver(self, batch: list[bytes]) -> None:
+        """While no driver empties the link the device's clock stands still, so that no backlog of rest builds up."""
+        began_s = time.monotonic()
+        self._send(batch)
+        if (waited_s := time.monotonic() - began_s) > UNHEARD_S:
+            self._switched_on_s += waited_s
 
     def _drops_next(self) -> bool:
         if self._to_pass:

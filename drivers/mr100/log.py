@@ -1,6 +1,7 @@
 """Logs that were downloaded from the MR100, and perhaps passed through a spreadsheet."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,12 @@ from biostation.core.files.content import read_text
 from biostation.core.files.table import MOST_MEGABYTES, MOST_TITLE_LINES, Table, parse_table
 from biostation.core.samples import Floats, Motion
 from biostation.core.timestamps import repair_times
-from biostation.drivers.mr100.rows import MISFIT_REMEDY, SECONDS_PER, RowLayout, separator_of, split_cells
+from biostation.drivers.mr100.rows import MISFIT_REMEDY, QUANTITIES, SECONDS_PER, RowLayout, separator_of, split_cells
 
 PLAUSIBLE_G = (0.6, 1.7)  # the median size of a worn sensor's readings
-_COLUMNS = (TIME, *ACCELERATION)
-_NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*([eE][+-]?\d+)?\s*")
+_COLUMNS = [replace(column, name=name) for column, name in zip((TIME, *ACCELERATION), QUANTITIES, strict=True)]
+_TIME, *_AXES = _COLUMNS
+_NUMBER = re.compile(r"\s*[+-]?\d[\d\s.,]*([eE][+-]?\d+)?\s*")
 
 
 def read_log(path: Path, layout: RowLayout) -> Motion:
@@ -24,7 +26,7 @@ def read_log(path: Path, layout: RowLayout) -> Motion:
     lines = text.splitlines()
     table = parse_table(path, text, _COLUMNS) if _has_header(path, lines) else _bare_table(path, lines, layout)
     time_s = _times(table, layout)
-    acceleration_g = layout.to_g(np.column_stack([table.numbers(axis) for axis in ACCELERATION]))
+    acceleration_g = layout.to_g(np.column_stack([table.numbers(axis) for axis in _AXES]))
     misfit = layout.misfit(time_s, acceleration_g)
     typical_g = np.median(np.linalg.norm(acceleration_g, axis=1))
     if not misfit and not PLAUSIBLE_G[0] < typical_g < PLAUSIBLE_G[1]:
@@ -59,15 +61,17 @@ def _bare_table(path: Path, lines: list[str], layout: RowLayout) -> Table:
 
 
 def _meant_as_row(line: str, layout: RowLayout) -> bool:
-    """Also if a count is damaged, so that such a line is reported and not passed over as a title."""
+    """Also if one cell is damaged, so that such a line is reported and not passed over as a title."""
     cells = split_cells(line, separator_of(line))
-    return len(cells) == len(layout.columns) and bool(_NUMBER.fullmatch(cells[layout.columns.index("time")]))
+    return (
+        len(cells) == len(layout.columns) and sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(_COLUMNS) - 1
+    )
 
 
 def _times(table: Table, layout: RowLayout) -> Floats:
-    stamps = np.unwrap(table.numbers(TIME), period=2.0**layout.time_bits)
+    stamps = np.unwrap(table.numbers(_TIME), period=2.0**layout.time_bits)
     steps = np.diff(stamps)
     if (steps > 0).sum() <= 4 * (steps < 0).sum():
         cause = f"{table.path}: time does not run forward from row to row"
         raise InputError(cause, "Use a whole log, oldest row first, and check the columns setting.")
-    return repair_times(stamps - stamps[0]) * (table.factor(TIME) or SECONDS_PER[layout.time_unit])
+    return repair_times(stamps - stamps[0]) * (table.factor(_TIME) or SECONDS_PER[layout.time_unit])

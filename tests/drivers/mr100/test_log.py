@@ -68,7 +68,7 @@ def test_repeated_and_backward_stamps_are_repaired(read):
     ("text", "settings", "complaint"),
     [
         (PLAIN.replace("5020,2", "5020,two"), {}, r"line 3: .*'two'"),
-        (PLAIN.replace("5000,0", "5000,nan"), {}, r"line 1: .*not a finite number"),
+        (PLAIN.replace("5000,0", "nan,0"), {}, r"line 1: .*not a finite number"),
         ("Title\n" + PLAIN[:-8], {}, r"line 121: .*cells"),
         ("Dear diary\n", {}, "no line is a row of time, x, y, z"),
         ("", {}, "empty"),
