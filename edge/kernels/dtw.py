@@ -60,64 +60,67 @@ def warping_path(probe: ArrayLike, reference: ArrayLike, penalty: float = 0.0) -
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _fill_lanes(_: Any, down: Any, across: Any, table: Any, cell: Any, rows: Any, penalty: Any) -> Any:
+def _fill_lanes(_: Any, steps: Any, table: Any, cell: Any, rows: Any, penalty: Any) -> Any:
     """Fill LANES cells of an anti-diagonal. Numba's own loops would spend longer starting than running.
 
     With `i, j = cell` and `new, last, older = rows`, and every slice LANES long:
 
-        cost = ((down[:, i:] - across[:, j:]) ** 2).sum(axis=0)
+        cost = ((steps[:, i:] - steps[:, j:]) ** 2).sum(axis=0)
         table[new, i + 1:] = cost + minimum(table[older, i:], minimum(table[last, i:], table[last, i + 1:]) + penalty)
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         vector = ir.VectorType(ir.FloatType(), LANES)
-        arrays = [context.make_array(signature.args[k])(context, builder, values[k]) for k in range(3)]
-        down, across, table = arrays
-        i, j = cgutils.unpack_tuple(builder, values[3])
-        new, last, older = cgutils.unpack_tuple(builder, values[4])
+        steps, table = (context.make_array(signature.args[k])(context, builder, values[k]) for k in range(2))
+        steps_width, table_width = (builder.extract_value(array.shape, 1) for array in (steps, table))
+        i, j = cgutils.unpack_tuple(builder, values[2])
+        new, last, older = (builder.mul(row, table_width) for row in cgutils.unpack_tuple(builder, values[3]))
         next_i = builder.add(i, i.type(1))
 
-        def address(array: Any, row: Any, column: Any) -> Any:
-            offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
-            return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
+        def address(array: Any, row_start: Any, column: Any) -> Any:
+            return builder.bitcast(builder.gep(array.data, [builder.add(row_start, column)]), vector.as_pointer())
 
-        def load(array: Any, row: Any, column: Any) -> Any:
-            return builder.load(address(array, row, column), typ=vector, align=4)
+        def load(array: Any, row_start: Any, column: Any) -> Any:
+            return builder.load(address(array, row_start, column), typ=vector, align=4)
 
         def minimum(left: Any, right: Any) -> Any:
             return builder.select(builder.fcmp_ordered("<", left, right), left, right)
 
         cost = cgutils.alloca_once(builder, vector, zfill=True)
-        with cgutils.for_range(builder, builder.extract_value(down.shape, 0)) as channel:
-            gap = builder.fsub(load(down, channel.index, i), load(across, channel.index, j))
+        # Stepping by the width hides the count of channels from LLVM, whose unrolling would double the time.
+        with cgutils.for_range_slice(builder, i.type(0), steps.nitems, steps_width) as (channel, _):
+            gap = builder.fsub(load(steps, channel, i), load(steps, channel, j))
             builder.store(builder.fadd(builder.load(cost), builder.fmul(gap, gap)), cost)
-        first_lane = builder.insert_element(vector(None), values[5], ir.IntType(32)(0))
+        first_lane = builder.insert_element(vector(None), values[4], ir.IntType(32)(0))
         penalties = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
         sideways = builder.fadd(minimum(load(table, last, i), load(table, last, next_i)), penalties)
         total = builder.fadd(builder.load(cost), minimum(load(table, older, i), sideways))
         builder.store(total, address(table, new, next_i), align=4)
 
-    return types.void(down, across, table, cell, rows, penalty), generate
+    return types.void(steps, table, cell, rows, penalty), generate
 
 
 @kernel
-def _by_channel(series: Series, first: int, stride: int) -> Series:
-    """Transposed, forward or backward in time, and padded so that a vector may begin at any step."""
-    steps, channels = series.shape
-    lanes = np.empty((channels, steps + LANES), np.float32)
-    for channel in range(channels):
-        for step in range(steps):
-            lanes[channel, step] = series[first + stride * step, channel]
-        for step in range(steps, steps + LANES):
-            lanes[channel, step] = 0
-    return lanes
+def _by_channel(probe: Series, reference: Series) -> Series:
+    """A row for each channel: the probe, the reference backward, and room for a vector that begins at the last step."""
+    n, m = len(probe), len(reference)
+    steps = np.empty((probe.shape[1], n + m + LANES), np.float32)
+    for channel in range(len(steps)):
+        row = steps[channel]
+        for i in range(n):
+            row[i] = probe[i, channel]
+        for j in range(m):
+            row[np.uint64(n + m - 1 - j)] = reference[j, channel]
+        for spare in range(LANES):
+            row[n + m + spare] = 0
+    return steps
 
 
 @kernel
 def _fill_table(probe: Series, reference: Series, band: int, penalty: np.float32, table: Series) -> float:
     """The cheapest path's cost. Cell (i, j) goes to table[MARGIN + i + j, i + 1]; a short table's rows are reused."""
     n, m = len(probe), len(reference)
-    down, across = _by_channel(probe, np.int64(0), np.int64(1)), _by_channel(reference, m - 1, np.int64(-1))
+    steps = _by_channel(probe, reference)
     ahead, behind = band + max(0, n - m), band + max(0, m - n)
     for column in range(table.shape[1]):
         table[0, column] = table[1, column] = np.inf
@@ -127,10 +130,12 @@ def _fill_table(probe: Series, reference: Series, band: int, penalty: np.float32
         new = last + 1 if last + 1 < len(table) else 0
         first = max(0, diagonal - m + 1, (diagonal - behind + 1) >> 1)
         end = min(n - 1, diagonal, (diagonal + ahead) >> 1) + 1
-        for i in range(first, end, LANES):
-            _fill_lanes(down, across, table, (i, m - 1 - diagonal + i), (new, last, older), penalty)
+        i = first
+        while i < end:
+            _fill_lanes(steps, table, (i, n + m - 1 - diagonal + i), (new, last, older), penalty)
+            i += LANES
         # Lanes past the end hold rubbish, but no true cell looks further than these two walls.
-        table[new, first] = table[new, end + 1] = np.inf
+        table[np.uint64(new), np.uint64(first)] = table[np.uint64(new), np.uint64(end + 1)] = np.inf
         older, last = last, new
     return float(table[last, n])
 

@@ -70,7 +70,7 @@ class TraceMatcher(_WarpingMatcher[PenTrace]):
 class MotionMatcher(_WarpingMatcher[Motion]):
     name = "signature-motion"
     sample_types = (Motion,)
-    typical_spreads = (-0.82,)
+    typical_spreads = (-1.02,)
 
     def extract(self, sample: Motion) -> Features:
         return motion_features(sample)
