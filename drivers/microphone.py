@@ -132,7 +132,7 @@ def _refusal(device: str | None, error: Exception) -> DeviceError:
     if DEVICE_UNAVAILABLE in error.args:
         return DeviceError(Fault.BUSY, f"{which} is in use", "Stop the other program that records from it.")
     remedy = (
-        "Plug it in, add this user to the audio group, "
+        "Plug it in, stop other programs that record, add this user to the audio group, "
         "and set device to a part of one name that `python -m sounddevice` lists."
     )
     return DeviceError(Fault.ABSENT, f"{which} cannot be opened: {' '.join(str(error).split()).rstrip('.')}", remedy)

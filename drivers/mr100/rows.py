@@ -18,6 +18,7 @@ STILL_WINDOW = 100  # rows
 STILL_SPREAD = 0.02  # of the reading's own size, so that stillness is seen at any scale
 GRAVITY_TOLERANCE_G = 0.15
 RATE_TOLERANCE = 3  # times faster or slower
+MISFIT_REMEDY = "Correct the MR100's settings: columns, time_unit, rate_hz, counts_per_g and zero_count."
 
 
 class RowLayout(Strict):
@@ -61,9 +62,6 @@ class RowLayout(Strict):
         if len(still_g) and abs(np.median(still_g) - 1) > GRAVITY_TOLERANCE_G:
             return f"it reads {np.median(still_g):.3g} g while still, not 1 g"
         return None
-
-
-MISFIT_REMEDY = "Correct the MR100's settings: columns, time_unit, rate_hz, counts_per_g and zero_count."
 
 
 def separator_of(line: str) -> str:
