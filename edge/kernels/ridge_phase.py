@@ -7,6 +7,7 @@ minutiae can be read from the phase without binarising or thinning (Larkin and F
 import math
 from functools import cache
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +22,7 @@ PERIODS_PX = PERIOD_PX * 1.15 ** np.arange(-2, 4)
 ACROSS_PX, ALONG_PX = 2.8, 3.8  # the filters' standard deviations, across and along the ridges
 
 _TAPS = WINDOW_PX**2
+_PERIOD_BOUNDS_PX = np.sqrt(PERIODS_PX[:-1] * PERIODS_PX[1:])
 
 
 def gabor(normal_rad: float, period_px: float) -> NDArray[np.complex128]:
@@ -36,51 +38,53 @@ def gabor(normal_rad: float, period_px: float) -> NDArray[np.complex128]:
 @cache
 def _bank() -> NDArray[np.float32]:
     filters = np.array([gabor(math.pi * (n + 0.5) / NORMALS, period) for n in range(NORMALS) for period in PERIODS_PX])
-    return np.stack([filters.real, filters.imag], axis=1).reshape(-1, 2, _TAPS).astype(np.float32)
+    return np.stack([filters.real, filters.imag], axis=1).reshape(NORMALS, -1, 2, _TAPS).astype(np.float32)
 
 
 def ridge_wave(
     picture: Floats, normal_rad: Floats, period_px: Floats, wanted: NDArray[np.bool_]
-) -> NDArray[np.complex64]:
-    """The response of the Gabor filter nearest to each square's normal (0 to pi) and period; 0 where not wanted."""
-    normal_rad = checked(normal_rad, *wanted.shape)
+) -> tuple[Floats, Floats]:
+    """Amplitude and phase from the filter nearest to each square's normal (0 to pi) and period; 0 where not wanted."""
+    normal_rad, period_px = checked(normal_rad, *wanted.shape), checked(period_px, *wanted.shape)
     picture = checked(picture, *(STEP_PX * side for side in wanted.shape))
-    direction = (normal_rad * (NORMALS / math.pi)).astype(np.int32).clip(0, NORMALS - 1)
-    octaves = np.log(checked(period_px, *wanted.shape).clip(PERIODS_PX[0], PERIODS_PX[-1]) / PERIODS_PX[0])
-    size = np.rint(octaves / math.log(PERIODS_PX[1] / PERIODS_PX[0])).astype(np.int32)
-    choice = np.where(wanted, direction * len(PERIODS_PX) + size, -1).astype(np.int32)
-    wave = np.zeros(wanted.shape, np.complex64)
-    padded = np.pad(picture, (WINDOW_PX - STEP_PX) // 2)
-    _filter(padded, choice, _bank(), np.empty(len(padded) * WINDOW_PX, np.float32), wave)
-    return wave
+    margin = (WINDOW_PX - STEP_PX) // 2
+    padded = np.asarray(cv2.copyMakeBorder(picture, margin, margin, margin, margin, cv2.BORDER_CONSTANT), np.float32)
+    wave = np.zeros((2, *wanted.shape), np.float32)
+    _filter(padded, normal_rad, period_px, wanted, _bank(), wave)
+    amplitude, phase_rad = cv2.cartToPolar(wave[0], wave[1])
+    return np.asarray(amplitude), np.asarray(phase_rad)
 
 
 @kernel
 def _filter(
-    padded: Floats, choice: NDArray[np.int32], bank: Floats, strip: Floats, wave: NDArray[np.complex64]
+    padded: Floats, normal_rad: Floats, period_px: Floats, wanted: NDArray[np.bool_], bank: Floats, wave: Floats
 ) -> None:
-    for column in range(choice.shape[1]):
+    strip = np.empty(padded.shape[0] * WINDOW_PX, np.float32)
+    for column in range(wanted.shape[1]):
         # In a strip as wide as the window, every window is one run of memory, which vectorises.
         for y in range(padded.shape[0]):
             source, target = padded[y, STEP_PX * column :], strip[y * WINDOW_PX :]
             for x in range(WINDOW_PX):
                 target[x] = source[x]
-        for row in range(choice.shape[0]):
-            chosen = choice[row, column]
-            if chosen >= 0:
-                window = strip[row * STEP_PX * WINDOW_PX :]
-                real = imaginary = np.float32(0)
-                for tap in range(_TAPS):
-                    real += window[tap] * bank[chosen, 0, tap]
-                    imaginary += window[tap] * bank[chosen, 1, tap]
-                wave[row, column] = complex(real, imaginary)
+        for row in range(wanted.shape[0]):
+            if not wanted[row, column]:
+                continue
+            direction, size = min(max(int(normal_rad[row, column] * (NORMALS / math.pi)), 0), NORMALS - 1), 0
+            for bound in range(len(_PERIOD_BOUNDS_PX)):
+                size += period_px[row, column] > _PERIOD_BOUNDS_PX[bound]
+            window = strip[row * STEP_PX * WINDOW_PX :]
+            real = imaginary = np.float32(0)
+            for tap in range(_TAPS):
+                real += window[tap] * bank[direction, size, 0, tap]
+                imaginary += window[tap] * bank[direction, size, 1, tap]
+            wave[0, row, column], wave[1, row, column] = real, imaginary
 
 
-def phase_steps(wave: NDArray[np.complex64], normal_rad: Floats) -> tuple[Floats, NDArray[np.int8]]:
+def phase_steps(phase_rad: Floats, normal_rad: Floats) -> tuple[Floats, NDArray[np.int8]]:
     """For each block of four responses: radians a pixel along the normal, and turns of the phase round the block."""
-    normal_rad = checked(normal_rad, *wave.shape)
-    phase = checked(np.angle(wave), None, None)
-    frequency, winding = np.zeros(wave.shape, np.float32), np.zeros(wave.shape, np.int8)
+    phase = checked(phase_rad, None, None)
+    normal_rad = checked(normal_rad, *phase.shape)
+    frequency, winding = np.zeros(phase.shape, np.float32), np.zeros(phase.shape, np.int8)
     _step(phase, np.cos(normal_rad), np.sin(normal_rad), frequency, winding)
     return frequency, winding
 

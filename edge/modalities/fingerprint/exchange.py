@@ -11,11 +11,12 @@ from biostation.edge.modalities.fingerprint.quality import FEWEST_MINUTIAE
 from biostation.edge.modalities.fingerprint.scaling import MOST_RIDGES
 
 MOST_MINUTIAE = 255
-TRUST = 0.7  # in every minutia and all the skin between them; vendors' quality figures share no scale
+MINUTIA_RELIABILITY = 0.7  # of each alike, since vendors' quality figures share no scale
+SKIN_CLARITY = 0.55  # a record does not say where its maker could not see
 MARGIN_CELLS = 2  # of skin beyond the outermost minutiae
 LEAST_EXPORTED_RELIABILITY = 0.25  # other matchers take every minutia at its word
 USUAL_DPI = 500
-PERIODS_AT_USUAL_DPI_PX = (6.5, 12)
+PERIODS_AT_USUAL_DPI_PX = (6.5, 13)
 
 
 def impression_of_minutiae(minutiae: Minutiae) -> Impression:
@@ -24,12 +25,13 @@ def impression_of_minutiae(minutiae: Minutiae) -> Impression:
     left_px, top_px = corner_px = minutiae.position_px.min(axis=0) - (MARGIN_CELLS + 1) * cell_px
     x, y = ((minutiae.position_px - corner_px) / cell_px).T
     points = np.array(
-        [x, y, np.cos(minutiae.angle_rad), -np.sin(minutiae.angle_rad), np.full(len(x), TRUST)], np.float32
+        [x, y, np.cos(minutiae.angle_rad), -np.sin(minutiae.angle_rad), np.full(len(x), MINUTIA_RELIABILITY)],
+        np.float32,
     )
     skin = _skin_between(points)
-    field = pack_field(_flow_between(points, skin.shape), np.zeros(skin.shape), TRUST * skin)
+    field = pack_field(_flow_between(points, skin.shape), np.zeros(skin.shape), SKIN_CLARITY * skin)
     kind = minutiae.kind.astype(np.int8)
-    return Impression(points, kind, field, cell_px, left_px, top_px, *minutiae.size_px, minutiae.dpi, False)
+    return Impression(points, kind, field, 1.0, cell_px, left_px, top_px, *minutiae.size_px, minutiae.dpi, False)
 
 
 def minutiae_of(template: Arrays) -> list[Minutiae]:
@@ -80,5 +82,6 @@ def _dpi(impression: Impression) -> float:
     """A record must state one. Nearly every reader has 500 dpi, so only the ridges' period can speak against that."""
     if impression.dpi:
         return float(impression.dpi)
+    period_px = impression.period * impression.cell_px
     finest, coarsest = PERIODS_AT_USUAL_DPI_PX
-    return float(USUAL_DPI if finest <= impression.cell_px <= coarsest else impression.cell_px / USUAL_PERIOD_INCH)
+    return float(USUAL_DPI if finest <= period_px <= coarsest else period_px / USUAL_PERIOD_INCH)

@@ -1,5 +1,7 @@
 """From a picture to minutiae and a coarse ridge field."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,20 +24,19 @@ def impression_of_image(image: Image) -> Impression:
     ridges = trace_ridges(scaled.pixels)
     points = _minutiae(ridges)
     centres = (slice(STEPS_A_PERIOD // 2, None, STEPS_A_PERIOD),) * 2
-    field = pack_field(
-        ridges.normal_rad[centres], np.log(ridges.period_px[centres] / PERIOD_PX), ridges.clarity[centres]
-    )
-    height, width = image.pixels.shape[:2]
+    log_period, clarity = np.log(ridges.period_px[centres] / PERIOD_PX), ridges.clarity[centres]
     return Impression(
-        points,
-        _kinds(ridges, points),
-        field,
-        scaled.period_px,
-        *scaled.corner_px,
-        width,
-        height,
-        image.dpi or 0.0,
-        True,
+        points=points,
+        kind=_kinds(ridges, points),
+        field=pack_field(ridges.normal_rad[centres], log_period, clarity),
+        period=math.exp(np.vdot(log_period, clarity) / (clarity.sum() + 1)),
+        cell_px=scaled.period_px,
+        left_px=scaled.corner_px[0],
+        top_px=scaled.corner_px[1],
+        width_px=image.pixels.shape[1],
+        height_px=image.pixels.shape[0],
+        dpi=image.dpi or 0.0,
+        field_measured=True,
     )
 
 
@@ -55,7 +56,7 @@ def _minutiae(ridges: Ridges) -> Floats:
 
 def _kinds(ridges: Ridges, points: Floats) -> NDArray[np.int8]:
     """Ahead of an ending lies its dark ridge, and ahead of a bifurcation the light valley between its arms."""
-    rows, columns = ridges.wave.shape
+    rows, columns = ridges.phase_rad.shape
     column = ((points[X] + 0.7 * points[COS]) * STEPS_A_PERIOD).astype(int).clip(0, columns - 1)
     row = ((points[Y] + 0.7 * points[SIN]) * STEPS_A_PERIOD).astype(int).clip(0, rows - 1)
-    return np.where(ridges.wave[row, column].real < 0, ENDING, BIFURCATION).astype(np.int8)
+    return np.where(np.cos(ridges.phase_rad[row, column]) < 0, ENDING, BIFURCATION).astype(np.int8)

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from biostation.core.samples import Arrays, Floats
 from biostation.edge.kernels.minutia_descriptors import FIELD_UNIT
 
-USUAL_PERIOD_INCH = 9 / 500  # an adult's ridges are about 0.46 mm apart
+USUAL_PERIOD_INCH = 9.3 / 500  # an adult's ridges are about 0.47 mm apart
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Impression:
-    """`points` and `field` are laid out as in a `Print`. A cell is as wide as the finger's typical ridge period."""
+    """`points` and `field` are laid out as in a `Print`. A cell is about one ridge period wide."""
 
     points: Floats  # measured in cells
     kind: NDArray[np.int8]  # as in `Minutiae`; only exported, since pressure turns one kind into the other
     field: NDArray[np.int8]
+    period: float  # the mean over the field, in cells
     cell_px: float
     left_px: float  # the field's corner in the frame
     top_px: float

@@ -14,8 +14,8 @@ from biostation.edge.modalities.fingerprint.impression import Impression, impres
 from biostation.edge.modalities.fingerprint.quality import assess
 from biostation.edge.modalities.matcher import Features, Matcher
 
-SAME_PERIOD, OTHER_RESOLUTION = 1.06, 1.35  # ratios of two impressions' ridge periods
-BEST_OF_MANY_COST = 3.0  # evidence for each e-fold of tries, since the best of several impostor scores is higher
+SAME_PERIOD, OTHER_RESOLUTION = 1.06, 1.5  # ratios of two impressions' ridge periods
+BEST_OF_MANY_COST = 1.5  # evidence for each e-fold of tries, since the best of several impostor scores is higher
 EVIDENCE_SCALE = 10.0  # beyond it, scores grow with the log of the evidence, which keeps the genuine ones bell-shaped
 
 
@@ -56,9 +56,10 @@ def _likely_cells(enrolled: Impression, probe: Impression) -> tuple[float, ...]:
     The ridge period tells the scale only roughly, as it varies over a finger, so a known resolution comes first.
     """
     stated = bool(enrolled.dpi and probe.dpi)
-    cell = enrolled.cell_px / probe.cell_px * (probe.dpi / enrolled.dpi if stated else 1)
-    ratio = max(cell, 1 / cell)
-    if ratio > OTHER_RESOLUTION:
-        return (1,)
+    by_resolution = enrolled.cell_px / probe.cell_px * (probe.dpi / enrolled.dpi if stated else 1)
+    by_period = probe.period / enrolled.period
+    disagreement = max(by_resolution / by_period, by_period / by_resolution)
+    if disagreement > OTHER_RESOLUTION:
+        return (by_period,)
     same_reader = (enrolled.width_px, enrolled.height_px) == (probe.width_px, probe.height_px)
-    return (cell,) if stated or same_reader or ratio < SAME_PERIOD else (cell, 1)
+    return (by_resolution,) if stated or same_reader or disagreement < SAME_PERIOD else (by_resolution, by_period)

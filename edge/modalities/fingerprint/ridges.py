@@ -14,6 +14,7 @@ from biostation.edge.kernels.ridge_phase import PERIOD_PX, STEP_PX, phase_steps,
 STEPS_A_PERIOD = round(PERIOD_PX / STEP_PX)
 FAINTEST_CONTRAST = 0.12  # of the print's strong parts
 GREY_LEVEL_NOISE = 0.3
+SURVEY_ROWS = 5
 SMUDGED, CLEAN = 0.2, 0.9  # the filters' response, where a perfect wave gives 1
 
 
@@ -21,7 +22,7 @@ SMUDGED, CLEAN = 0.2, 0.9  # the filters' response, where a perfect wave gives 1
 class Ridges:
     """Maps with one value for each square of STEP_PX pixels."""
 
-    wave: NDArray[np.complex64]  # the real part is the enhanced picture
+    phase_rad: Floats  # its cosine is the enhanced picture
     winding: NDArray[np.int8]  # +1 or -1 at a minutia
     normal_rad: Floats  # across the ridges, 0 to pi, with y down
     period_px: Floats
@@ -29,17 +30,15 @@ class Ridges:
 
 
 def trace_ridges(pixels: Floats) -> Ridges:
-    """Filters once at the typical period to measure the local one, and then again at that."""
     even, touched = _even_contrast(pixels)
     normal_rad, coherence = _flow(even, touched)
-    rough = ridge_wave(even, normal_rad, np.full(touched.shape, PERIOD_PX, np.float32), touched)
-    period_px = _periods(rough, normal_rad)
-    wave = ridge_wave(even, normal_rad, period_px, touched)
-    strength = _smooth(np.abs(wave), 1.0)
+    period_px = _periods(even, normal_rad, touched)
+    amplitude, phase_rad = ridge_wave(even, normal_rad, period_px, touched)
+    strength = _smooth(amplitude, 1.0)
     # Without specks, pinholes and the rim, where every ridge seems to end.
     finger = _smooth(touched & (strength > SMUDGED), 1.2) > 0.7
     clarity = ((strength - SMUDGED) / (CLEAN - SMUDGED)).clip(0, 1) * np.sqrt(coherence) * finger
-    return Ridges(wave, phase_steps(wave, normal_rad)[1], normal_rad, period_px, clarity)
+    return Ridges(phase_rad, phase_steps(phase_rad, normal_rad)[1], normal_rad, period_px, clarity)
 
 
 def _smooth(values: NDArray[Any], periods: float) -> Floats:
@@ -71,8 +70,12 @@ def _flow(even: Floats, touched: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     return doubled_rad / 2, contrast / (xx + yy + 1e-3)
 
 
-def _periods(wave: NDArray[np.complex64], normal_rad: Floats) -> Floats:
-    weight = np.abs(wave) ** 2 + 1e-4
+def _periods(even: Floats, normal_rad: Floats, touched: NDArray[np.bool_]) -> Floats:
+    """The local period, from how fast the phase runs under filters of the typical period."""
+    # The period changes slowly, so one pair of rows in each SURVEY_ROWS is enough.
+    surveyed = touched & (np.arange(len(touched)) % SURVEY_ROWS < 2)[:, None]
+    amplitude, phase_rad = ridge_wave(even, normal_rad, np.full(touched.shape, PERIOD_PX, np.float32), surveyed)
+    weight = amplitude * np.roll(amplitude, -1, axis=0)
     usual = 2 * math.pi / PERIOD_PX
-    frequency = phase_steps(wave, normal_rad)[0].clip(usual / 2, usual * 1.6)
-    return 2 * math.pi * _smooth(weight, 1.5) / _smooth(weight * frequency, 1.5)
+    excess = phase_steps(phase_rad, normal_rad)[0].clip(usual / 2, usual * 1.6) - usual
+    return 2 * math.pi / (usual + _smooth(weight * excess, 1.5) / (_smooth(weight, 1.5) + 1e-4))

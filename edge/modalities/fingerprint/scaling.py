@@ -16,7 +16,7 @@ from biostation.edge.modalities.fingerprint.quality import no_finger
 SIDE_PX = (48, 2500)
 FEWEST_RIDGES, MOST_RIDGES = 6, 150  # across the picture; a rolled thumb has about 80
 BLOCK_PX = 16
-SPECTRUM_PX = 256
+SPECTRUM_PX = 192
 CANDIDATE_PERIODS_PX = np.geomspace(3.3, 28, 100)  # fine ridges at 250 dpi to coarse ones at 1000 dpi
 
 
@@ -47,8 +47,9 @@ def scale_to_period(image: Image) -> Scaled:
 
 def _textured_box(grey: NDArray[np.uint8]) -> tuple[int, int, int, int]:
     """Left, top, width and height of all that is not flat background."""
-    detail = cv2.absdiff(grey, cv2.blur(grey, (9, 9)))
-    blocks = cv2.blur(detail, (BLOCK_PX, BLOCK_PX))[BLOCK_PX // 2 :: BLOCK_PX, BLOCK_PX // 2 :: BLOCK_PX]
+    sparse = np.ascontiguousarray(grey[::2, ::2])
+    detail, block = cv2.absdiff(sparse, cv2.blur(sparse, (5, 5))), BLOCK_PX // 2
+    blocks = cv2.blur(detail, (block, block))[block // 2 :: block, block // 2 :: block]
     textured = cv2.medianBlur((blocks > blocks.max() // 10).astype(np.uint8), 3)
     left, top, width, height = (BLOCK_PX * at for at in cv2.boundingRect(cv2.dilate(textured, np.ones((3, 3)))))
     if min(width, height) < SIDE_PX[0]:
