@@ -3,7 +3,7 @@
 import numpy as np
 
 from biostation.core.errors import TryAgain
-from biostation.core.samples import GazeTrace
+from biostation.core.samples import Floats, GazeTrace
 from biostation.edge.modalities.gaze.quality import FASTEST_RATE_HZ, SIT_HINT
 
 ENOUGH_S = 10  # the challenge, its longest delay and a reaction
@@ -15,8 +15,8 @@ class GazeEndpointer:
     """Starts with the first reading, from which the challenge counts, and ends after ENOUGH_S of readings."""
 
     def __init__(self) -> None:
-        self._time_s = np.empty(0)
-        self._position_px = np.empty((0, 2))
+        self._time_s: Floats = np.empty(0)
+        self._position_px: Floats = np.empty((0, 2))
         self._complete = False
 
     def feed(self, piece: GazeTrace) -> bool:
