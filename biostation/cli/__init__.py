@@ -1,5 +1,6 @@
 """Arguments in, tables or JSON out. Each command imports its work when it runs, so that --help is quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -37,6 +38,8 @@ def _before_any_command(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's character set
     try:
         app()
     except OSError as error:  # a full disk, or a home that cannot be written

@@ -1,5 +1,6 @@
 """Lists of sample files."""
 
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,12 @@ class ListedFile:
 def read_enrolment_list(path: Path) -> dict[str, list[ListedFile]]:
     table = read_table(path, (CLIENT, FILE))
     clients: dict[str, list[ListedFile]] = {}
-    for client, file in zip(_filled(table, CLIENT), _files(table), strict=True):
+    spellings: dict[str, str] = {}
+    for row, (written, file) in enumerate(zip(_filled(table, CLIENT), _files(table), strict=True)):
+        client = unicodedata.normalize("NFC", written)
+        first = spellings.setdefault(unicodedata.normalize("NFKC", client).casefold().rstrip("."), client)
+        if client != first:
+            raise table.error_at(row, f"{client!r} may or may not be the client {first!r}")
         clients.setdefault(client, []).append(file)
     return clients
 
@@ -41,6 +47,6 @@ def _files(table: Table) -> list[ListedFile]:
 def _filled(table: Table, column: Column) -> list[str]:
     cells = table.texts(column)
     for row, cell in enumerate(cells):
-        if not cell or not cell.isprintable():
+        if not cell or any(unicodedata.category(char) == "Cc" for char in cell):
             raise table.error_at(row, f"{column.name} is empty or holds a control character")
     return cells

@@ -41,16 +41,16 @@ def read_signature(path: Path) -> PenTrace | Motion:
             cause = f"{path}: it announces {svc[1]} points and holds {len(table.rows)}, so it seems cut off or edited"
             raise InputError(cause, "Copy it again.")
     else:
-        table = parse_table(path, text, (TIME, *PEN_POSITION), (TIME, *ACCELERATION, *ROTATION))
+        table = parse_table(path, text, (TIME, *PEN_POSITION), (TIME, *ACCELERATION, *ROTATION)).with_unit_row(TIME)
     return _motion(table) if table.has(*ACCELERATION, *ROTATION) and not table.has(*PEN_POSITION) else _pen_trace(table)
 
 
 def read_motion(path: Path) -> Motion:
-    return _motion(read_table(path, (TIME, *ACCELERATION)))
+    return _motion(read_table(path, (TIME, *ACCELERATION)).with_unit_row(TIME))
 
 
 def read_gaze(path: Path) -> GazeTrace:
-    table = read_table(path, (TIME, *GAZE_POSITION))
+    table = read_table(path, (TIME, *GAZE_POSITION)).with_unit_row(TIME)
     position = _vectors(table, GAZE_POSITION, gaps_allowed=True)
     seen = np.isfinite(position).all(axis=1) & position.any(axis=1)  # trackers write a lost sample as NaN or as 0, 0
     target = _vectors(table, GAZE_TARGET)[seen] if table.has(*GAZE_TARGET) else None

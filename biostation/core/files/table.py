@@ -1,6 +1,7 @@
 """Tables as people save them: any common separator, header spelling and decimal mark, under any title."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,7 @@ MOST_TITLE_LINES = 100
 SEPARATORS = (",", ";", "\t", "|", " ")
 
 _BRACKETED = re.compile(r"(.*)[(\[](.*)[)\]]\W*")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d*)?") for mark, other in (".,", ",.")}
 
 
@@ -39,7 +41,7 @@ class Column:
     def unit_in(self, heading: str) -> str | None:
         """The unit that this heading states ("" for none), or None if it heads another column."""
         squashed = _squash(heading)
-        for unit in ("", *self.units):
+        for unit in ("", *self.units) if heading.strip().isalnum() else (*self.units, ""):  # `ts` is not `t_s`
             if squashed.endswith(unit) and squashed.removesuffix(unit) in self.spellings:
                 return unit
         bracketed = _BRACKETED.fullmatch(heading)
@@ -52,6 +54,13 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     line_numbers: Sequence[int]
+    unit_row: Sequence[str] = ()
+
+    def with_unit_row(self, column: Column) -> "Table":
+        """Some loggers put the units in a row of their own, which shows in that row holding one of `column`."""
+        if len(self.rows) == 1 or _squash(self.rows[0][self._place(column)]) not in column.units:
+            return self
+        return Table(self.path, self.headings, self.rows[1:], self.line_numbers[1:], unit_row=self.rows[0])
 
     def has(self, *columns: Column) -> bool:
         return _holds(self.headings, columns)
@@ -62,12 +71,14 @@ class Table:
 
     def factor(self, column: Column) -> float | None:
         """What turns the column's numbers into our unit, if its heading states one."""
-        heading = self.headings[self._place(column)]
-        unit = column.unit_in(heading)
-        if unit and unit not in column.units:
+        place = self._place(column)
+        heading = self.headings[place]
+        units = {column.unit_in(heading), _squash(self.unit_row[place]) if self.unit_row else ""}
+        factors = {column.units.get(unit) for unit in units if unit}
+        if None in factors or len(factors) > 1:
             known = ", ".join(column.units)
-            raise InputError(f"{self.path}: the unit of {heading!r} is not known", f"Use one of: {known}.")
-        return column.units[unit] if unit else None
+            raise InputError(f"{self.path}: the unit of {heading!r} is not clear", f"Use one of: {known}.")
+        return factors.pop() if factors else None
 
     def numbers(self, column: Column, *, gaps_allowed: bool = False) -> Floats:
         """The numbers as written. With `gaps_allowed`, an empty cell or NaN is NaN; otherwise it is an error."""
@@ -76,8 +87,10 @@ class Table:
         values = np.empty(len(cells))
         for row, cell in enumerate(cells):
             plain = cell.replace(grouping, "") if grouping in cell and _GROUPED[grouping].fullmatch(cell) else cell
+            if not plain.isascii():
+                plain = _SPACED_THOUSANDS.sub("", plain).replace("\N{MINUS SIGN}", "-")
             try:
-                values[row] = float(plain.replace(decimal, ".").replace("\N{MINUS SIGN}", "-") or "nan")
+                values[row] = float(plain.replace(decimal, ".") or "nan")
             except ValueError:
                 raise self.error_at(row, f"{column.name} is {cell[:40]!r}, not a number") from None
         unusable = np.abs(values) > 1e30 if gaps_allowed else ~(np.abs(values) <= 1e30)
@@ -120,7 +133,7 @@ def read_table(path: Path, *layouts: Sequence[Column]) -> Table:
 
 def parse_table(path: Path, text: str, *layouts: Sequence[Column]) -> Table:
     """The rows under the first line that heads every column of one of the layouts."""
-    lines = text.splitlines()
+    lines = io.StringIO(text, newline=None).readlines()
     try:
         for above, line in enumerate(lines[:MOST_TITLE_LINES]):
             for separator in sorted(SEPARATORS, key=lambda separator: separator not in line or separator == " "):

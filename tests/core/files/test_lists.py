@@ -27,3 +27,11 @@ def test_a_row_without_a_client(tmp_path):
     (tmp_path / "list.csv").write_text("client,file\nada,a.wav\n,b.wav\n")
     with pytest.raises(InputError, match="line 3: client is empty"):
         read_enrolment_list(tmp_path / "list.csv")
+
+
+def test_two_spellings_of_a_client_are_one_or_are_queried(tmp_path):
+    (tmp_path / "list.csv").write_text("client,file\nZo\xeb,a.wav\nZoe\u0308,b.wav\n", encoding="utf-8")
+    assert list(read_enrolment_list(tmp_path / "list.csv")) == ["Zo\xeb"]
+    (tmp_path / "list.csv").write_text("client,file\nada,a.wav\nADA,b.wav\n")
+    with pytest.raises(InputError, match="line 3: 'ADA' may or may not be the client 'ada'"):
+        read_enrolment_list(tmp_path / "list.csv")

@@ -45,6 +45,13 @@ def test_every_spelling_of_a_walk_gives_the_same_walk(
     assert walk.acceleration_g == pytest.approx(IN_G, abs=1e-6)
 
 
+def test_units_in_a_row_of_their_own_and_spaces_between_thousands(saved):
+    walk = read_motion(saved("time;x;y;z\n[ms];mg;mg;mg\n0;1\xa0000,0;0;0\n20;1\xa0250,5;0;0"))
+    assert (walk.time_s[1], walk.acceleration_g[1, 0]) == pytest.approx((0.02, 1.2505))
+    with pytest.raises(InputError, match="unit of 't_s' is not clear"):
+        read_motion(saved(WALK.replace("\n", "\nms,g,g,g\n", 1)))
+
+
 def test_clock_times_across_midnight(saved):
     text = "time;x;y;z\n31.12.2026 23:59:59,980;1;0;0\n01.01.2027 00:00:00,000;1;0;0\n01.01.2027 00:00:00,020;1;0;0"
     assert read_motion(saved(text)).time_s == pytest.approx([0, 0.02, 0.04])
