@@ -59,7 +59,7 @@ def warping_path(probe: ArrayLike, reference: ArrayLike, penalty: float = 0.0) -
     return path[:, _trace_back(table, len(series), len(other), np.float32(penalty), path) :]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _fill_lanes(_: Any, steps: Any, table: Any, cell: Any, rows: Any, penalty: Any) -> Any:
     """Fill LANES cells of an anti-diagonal. Numba's own loops would spend longer starting than running.
 
@@ -132,7 +132,7 @@ def _fill_table(probe: Series, reference: Series, band: int, penalty: np.float32
         end = min(n - 1, diagonal, (diagonal + ahead) >> 1) + 1
         i = first
         while i < end:
-            _fill_lanes(steps, table, (i, n + m - 1 - diagonal + i), (new, last, older), penalty)
+            _fill_lanes(steps, table, (i, n + m - 1 - diagonal + i), (new, last, older), penalty)  # type: ignore[call-arg]
             i += LANES
         # Lanes past the end hold rubbish, but no true cell looks further than these two walls.
         table[np.uint64(new), np.uint64(first)] = table[np.uint64(new), np.uint64(end + 1)] = np.inf
@@ -155,7 +155,7 @@ def _fill_distances(
 def _trace_back(table: Series, n: int, m: int, penalty: np.float32, path: NDArray[np.int64]) -> int:
     """Write the path into the end of `path`, and return where it starts."""
     i, j = n - 1, m - 1
-    start = path.shape[1]
+    start: int = path.shape[1]
     while True:
         start -= 1
         path[0, start], path[1, start] = i, j

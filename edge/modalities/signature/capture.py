@@ -11,6 +11,7 @@ from biostation.edge.modalities.signature.writing import (
     MOST_READINGS,
     RECENT_S,
     SHORTEST_S,
+    Recording,
     joined,
     moving_readings,
     part,
@@ -33,7 +34,7 @@ class SignatureEndpointer:
         self._signature: PenTrace | Motion | None = None
         self._complete = False
 
-    def feed(self, piece: PenTrace | Motion) -> bool:
+    def feed(self, piece: Recording) -> bool:
         if len(piece.time_s) and not self._complete:
             self._stream = piece if self._stream is None else joined(self._stream, piece)
             self._search()

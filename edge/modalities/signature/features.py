@@ -44,7 +44,7 @@ def trace_features(trace: PenTrace) -> Features:
     def during_steps(values: Floats) -> Floats:
         """At RATE_HZ, from values that each hold from one reading to the next."""
         totals = np.cumsum(np.vstack([np.zeros_like(values[:1]), values * np.diff(clock_s)[:, None]]), axis=0)
-        return np.column_stack([np.diff(np.interp(ticks_s, clock_s, total)) for total in totals.T]) * RATE_HZ
+        return np.column_stack([np.diff(np.interp(ticks_s, clock_s, total)) * RATE_HZ for total in totals.T])
 
     moves = np.diff(trace.position, axis=0) / np.ptp(trace.position, axis=0).max()
     velocity = during_steps(moves / np.maximum(steps_s, lifts * LIFT_S)[:, None])
@@ -60,7 +60,7 @@ def trace_features(trace: PenTrace) -> Features:
 
 
 def motion_features(motion: Motion) -> Features:
-    if motion.rotation_dps is not None:
+    if motion.rotation_dps is not None:  # a missing gyroscope is named first, as signing again would not help
         motion = writing_in(motion)
     if motion.rotation_dps is None:
         raise TryAgain(
@@ -88,12 +88,14 @@ def _movement_functions(velocity: Floats, position: Floats) -> tuple[list[Floats
     acceleration = levelled(slope(smoothed(velocity, NOISE_S)))
     shape = levelled(detail(position, LETTER_S))
     vectors = [0.6 * shape, 0.4 * levelled(velocity), 0.5 * direction, 0.7 * acceleration]
-    turning = slope(smoothed(direction, NOISE_S))
-    if velocity.shape[1] == 2:  # on a plane, left can be told from right
-        turn = direction[:, :1] * turning[:, 1:] - direction[:, 1:] * turning[:, :1]
-    else:
-        turn = length(np.cross(direction, turning))
-    return vectors, [0.5 * levelled(log_speed), 0.4 * levelled(turn)]
+    return vectors, [0.5 * levelled(log_speed), 0.4 * levelled(_turning(direction))]
+
+
+def _turning(direction: Floats) -> Floats:
+    change = slope(smoothed(direction, NOISE_S))
+    if direction.shape[1] == 2:  # on a plane, left can be told from right
+        return direction[:, :1] * change[:, 1:] - direction[:, 1:] * change[:, :1]
+    return length(np.cross(direction, change))
 
 
 def _pressure_functions(pressure: Floats) -> Floats:

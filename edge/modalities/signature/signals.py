@@ -13,7 +13,7 @@ def window_means(time_s: Floats, values: Floats, at_s: Floats, width_s: float) -
     areas = np.diff(time_s, prepend=time_s[0])[:, None] * (values + np.vstack([values[:1], values[:-1]])) / 2
     start, end = (np.clip(at_s + side * width_s / 2, time_s[0], time_s[-1]) for side in (-1, 1))
     sums = [np.interp(end, time_s, total) - np.interp(start, time_s, total) for total in np.cumsum(areas, axis=0).T]
-    return np.column_stack(sums) / np.maximum(end - start, TINY)[:, None]
+    return np.column_stack([total / np.maximum(end - start, TINY) for total in sums])
 
 
 def resampled(time_s: Floats, values: Floats) -> Floats:
