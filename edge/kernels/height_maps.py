@@ -1,0 +1,66 @@
+"""Turns a cloud of points into a height map, as seen from any direction.
+
+A map is centred on the origin: x runs along its rows, y down its columns and z toward the viewer. A pose is a (3, 4)
+matrix, a rotation beside a shift, that takes points into the map's axes.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biostation.core.samples import Floats
+from biostation.edge.kernels.compiler import checked, kernel
+
+EMPTY_MM = -30_000.0  # the height of a cell where nothing was seen; so low that it spoils any interpolation with it
+LAYER_MM = 15.0  # a point further than this behind the front of its cell is hidden
+
+
+def splat(points_mm: Floats, pose: Floats, shape: tuple[int, int], cell_mm: float) -> NDArray[np.float32]:
+    """(rows, columns, 2): each cell's sum of weighted heights, and of weights, from the points (3, n) in view.
+
+    A point shares a weight of 1 among the four cells around it. Sums can be blurred or added before they are divided.
+    """
+    if min(shape) < 2 or not cell_mm > 0:
+        raise ValueError(f"expected a map of 2 x 2 cells or more and a positive cell size, got {shape} and {cell_mm}")
+    sums = np.zeros((*shape, 2), np.float32)
+    _splat(checked(points_mm, 3, None), checked(pose, 3, 4), np.float32(1 / cell_mm), sums)
+    return sums
+
+
+@kernel
+def _splat(
+    points: NDArray[np.float32], pose: NDArray[np.float32], cells_per_mm: np.float32, sums: NDArray[np.float32]
+) -> None:
+    rows, columns, _ = sums.shape
+    count = points.shape[1]
+    one = np.float32(1)
+    last_column, last_row = np.float32(columns - 1), np.float32(rows - 1)
+    outside = rows * columns
+    cell = np.empty(count, np.uint32)
+    right, down, height = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.float32)
+    a, b, c, shift_x = pose[0, 0], pose[0, 1], pose[0, 2], pose[0, 3]
+    d, e, f, shift_y = pose[1, 0], pose[1, 1], pose[1, 2], pose[1, 3]
+    g, h, k, shift_z = pose[2, 0], pose[2, 1], pose[2, 2], pose[2, 3]
+    for i in range(count):
+        x, y, z = points[0, i], points[1, i], points[2, i]
+        u = (a * x + b * y + c * z + shift_x) * cells_per_mm + last_column * np.float32(0.5)
+        v = (d * x + e * y + f * z + shift_y) * cells_per_mm + last_row * np.float32(0.5)
+        inside = (u >= 0) & (u < last_column) & (v >= 0) & (v < last_row)
+        left, top = np.floor(u), np.floor(v)
+        cell[i] = np.int32(top) * columns + np.int32(left) if inside else outside
+        right[i], down[i], height[i] = u - left, v - top, g * x + h * y + k * z + shift_z
+
+    front = np.full(outside + 1, EMPTY_MM, np.float32)
+    for i in range(count):
+        front[cell[i]] = max(front[cell[i]], height[i])
+
+    flat = sums.reshape(-1)
+    for i in range(count):
+        if cell[i] == outside or height[i] < front[cell[i]] - np.float32(LAYER_MM):
+            continue
+        for row, share in ((0, one - down[i]), (columns, down[i])):
+            at = np.uint32(2 * (cell[i] + row))
+            on_right = share * right[i]
+            flat[at] += (share - on_right) * height[i]
+            flat[at + 1] += share - on_right
+            flat[at + 2] += on_right * height[i]
+            flat[at + 3] += on_right
