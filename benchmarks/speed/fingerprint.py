@@ -75,9 +75,9 @@ def _systems() -> dict[str, System]:
     settings = {"min_quality": 0.0, "get_center": False, "check_fingerprint": False, "compute_nfiq2": False}
     return {
         "ours": System(lambda image: image, matcher.extract, lambda found: matcher.enrol([found]), matcher.compare),
-        # It takes only encoded pictures, and BMP costs the least to decode.
+        # It takes only encoded pictures and copies them byte by byte in Python, so the smallest file is the fastest.
         "NBIS": System(
-            lambda image: cv2.imencode(".bmp", image.pixels)[1].tobytes(),
+            lambda image: cv2.imencode(".png", image.pixels, (cv2.IMWRITE_PNG_COMPRESSION, 9))[1].tobytes(),
             nbis.new_nbis_extractor(nbis.NbisExtractorSettings(**settings, ppi=None)).extract_minutiae,
             lambda found: found,
             lambda templates, probe: [probe.compare(template) for template in templates],

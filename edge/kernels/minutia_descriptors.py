@@ -19,6 +19,7 @@ FLOW_BAR = 0.9  # the cosine at which two flows count neither for nor against
 NEIGHBOUR_REWARD, STRAY_COST = 2.0, 0.5
 
 _SITES = SIDE * SIDE
+_AHEAD, _ASIDE = ((np.indices((SIDE, SIDE)).reshape(2, -1) - (SIDE - 1) / 2) * SPACING).astype(np.float32)
 # A site holds the flow (2 values), how well the skin is seen there, its neighbours' direction (2) and their mass.
 _LIKENESS = np.diag(np.array([1, 1, -FLOW_BAR, NEIGHBOUR_REWARD, NEIGHBOUR_REWARD, 0], np.float32))
 _LIKENESS[2, 5] = _LIKENESS[5, 2] = -STRAY_COST  # a neighbour counts against only where the other print sees skin
@@ -44,7 +45,8 @@ def checked_print(points: Floats, field: NDArray[np.int8], cell: float) -> Print
 def describe(finger: Print) -> Floats:
     """One row a minutia, the same however the print is turned or shifted."""
     descriptors = np.zeros((finger.points.shape[1], 6, _SITES), np.float32)
-    _describe(*finger, descriptors)
+    _sample_flow(*finger, descriptors)
+    _spread_neighbours(finger.points, descriptors)
     return descriptors.reshape(len(descriptors), -1)
 
 
@@ -54,32 +56,41 @@ def as_queries(descriptors: Floats) -> Floats:
 
 
 @kernel
-def _describe(points: Floats, field: NDArray[np.int8], cell: float, out: Floats) -> None:
-    middle = (SIDE - 1) / 2
+def _sample_flow(points: Floats, field: NDArray[np.int8], cell: float, out: Floats) -> None:
+    cells = np.float32(1 / cell)
     for i in range(points.shape[1]):
         x, y, cos, sin = points[X, i], points[Y, i], points[COS, i], points[SIN, i]
-        cos2, sin2 = (cos * cos - sin * sin) * FIELD_UNIT, 2 * cos * sin * FIELD_UNIT
+        cos2, sin2 = (cos * cos - sin * sin) * FIELD_UNIT, (cos + cos) * sin * FIELD_UNIT
         for site in range(_SITES):
-            ahead, aside = (site // SIDE - middle) * SPACING, (site % SIDE - middle) * SPACING
-            column, row = (x + ahead * cos - aside * sin) / cell, (y + ahead * sin + aside * cos) / cell
+            column = (x + _AHEAD[site] * cos - _ASIDE[site] * sin) * cells
+            row = (y + _AHEAD[site] * sin + _ASIDE[site] * cos) * cells
             if 0 <= row < field.shape[0] and 0 <= column < field.shape[1]:
-                r, c = int(row), int(column)
+                r, c = np.uint32(row), np.uint32(column)  # unsigned indices skip the test for wrapping round
                 seen = np.sqrt(np.float32(max(field[r, c, CLARITY], 0)) * FIELD_UNIT)
                 out[i, 0, site] = seen * (field[r, c, FLOW_COS] * cos2 + field[r, c, FLOW_SIN] * sin2)
                 out[i, 1, site] = seen * (field[r, c, FLOW_SIN] * cos2 - field[r, c, FLOW_COS] * sin2)
                 out[i, 2, site] = seen
+
+
+@kernel
+def _spread_neighbours(points: Floats, out: Floats) -> None:
+    """Shares each neighbour among the four sites round it."""
+    one, middle, sites = np.float32(1), np.float32((SIDE - 1) / 2), np.float32(1 / SPACING)
+    for i in range(points.shape[1]):
+        x, y, cos, sin = points[X, i], points[Y, i], points[COS, i], points[SIN, i]
         for j in range(points.shape[1]):
-            dx, dy = points[X, j] - x, points[Y, j] - y
-            ahead, aside = (dx * cos + dy * sin) / SPACING, (dy * cos - dx * sin) / SPACING
-            if max(abs(ahead), abs(aside)) >= middle + 1 or j == i:
+            dx, dy = (points[X, j] - x) * sites, (points[Y, j] - y) * sites
+            ahead, aside = dx * cos + dy * sin, dy * cos - dx * sin
+            if max(abs(ahead), abs(aside)) >= middle + one or j == i:
                 continue
             ahead, aside = ahead + middle, aside + middle
             turn_cos = points[COS, j] * cos + points[SIN, j] * sin
             turn_sin = points[SIN, j] * cos - points[COS, j] * sin
-            for r in range(max(int(ahead + 1) - 1, 0), min(int(ahead + 2), SIDE)):
-                for c in range(max(int(aside + 1) - 1, 0), min(int(aside + 2), SIDE)):
-                    mass = (1 - abs(ahead - r)) * (1 - abs(aside - c)) * points[RELIABILITY, j]
-                    share = np.sqrt(np.float32(max(mass, 0)))
-                    out[i, 3, r * SIDE + c] += share * turn_cos
-                    out[i, 4, r * SIDE + c] += share * turn_sin
-                    out[i, 5, r * SIDE + c] += mass
+            for corner in range(4):
+                r, c = np.floor(ahead) + np.float32(corner // 2), np.floor(aside) + np.float32(corner % 2)
+                if 0 <= r < SIDE and 0 <= c < SIDE:
+                    mass = (one - abs(ahead - r)) * (one - abs(aside - c)) * points[RELIABILITY, j]
+                    share, site = np.sqrt(abs(mass)), np.uint32(r * SIDE + c)
+                    out[i, 3, site] += share * turn_cos
+                    out[i, 4, site] += share * turn_sin
+                    out[i, 5, site] += mass

@@ -22,9 +22,9 @@ from biostation.edge.kernels.minutia_descriptors import (
     LOG_PERIOD,
     RELIABILITY,
     SIN,
+    Print,
     X,
     Y,
-    Print,
 )
 
 Field: TypeAlias = NDArray[np.int8]
@@ -35,10 +35,10 @@ SEEDS = 6
 REACH = f32(15)  # from the nearest pair
 SOFTENING = f32(2)  # a squared length within which pairs pull on the warp alike
 STIFFNESS = f32(60)  # a squared length: over shorter spans, turn is read from the minutiae's directions
-ALONG_SPREAD, ACROSS_SPREAD = f32(0.45), f32(0.22)  # a ridge's end wanders more along the ridge than across it
-STRETCH = f32(0.085)  # further spread for each period from the nearest pair
-ANGLE_SPREAD_RAD = f32(0.22)
-RARITY = f32(2.1)  # the log of the odds against a minutia of the right direction lying in a unit spread by chance
+ALONG_VARIANCE, ACROSS_VARIANCE = f32(0.45**2), f32(0.22**2)  # a ridge's end wanders more along it than across
+STRETCH_VARIANCE = f32(0.085**2)  # added in proportion to the squared length to the nearest pair
+ANGLE_VARIANCE = f32(0.22**2)  # in radians squared
+RARITY = f32(2.1)  # the log of the odds against a minutia of the right direction lying in a unit variance by chance
 LONE_COST = f32(0.9)  # of a reliable minutia that the other print should show and does not
 FIELD_STRIDE = 3  # cells between the places at which the fields are compared
 FIELD_REWARD = 0.04  # a square period of like flow
@@ -107,7 +107,7 @@ def _partner(a: Floats, i: int, gap: float, b: Floats, lone_b: Flags, pairs: Flo
     """The free minutia of b that fits minutia i of a better than chance, or -1. `gap` is a squared length."""
     x, y, cos, sin = _warp(pairs, count, a[X, i], a[Y, i])
     cos, sin = a[COS, i] * cos - a[SIN, i] * sin, a[COS, i] * sin + a[SIN, i] * cos
-    along_variance, across_variance = ALONG_SPREAD**2 + STRETCH**2 * gap, ACROSS_SPREAD**2 + STRETCH**2 * gap
+    along_variance, across_variance = ALONG_VARIANCE + STRETCH_VARIANCE * gap, ACROSS_VARIANCE + STRETCH_VARIANCE * gap
     ceiling = RARITY - np.log(along_variance * across_variance) / f32(2)
     partner, best = -1, f32(0)
     for j in range(b.shape[1]):
@@ -115,7 +115,7 @@ def _partner(a: Floats, i: int, gap: float, b: Floats, lone_b: Flags, pairs: Flo
         along, across = dx * cos + dy * sin, dy * cos - dx * sin
         gain = ceiling - (along * along / along_variance + across * across / across_variance) / f32(2)
         if gain > best and lone_b[j]:
-            gain -= (f32(1) - cos * b[COS, j] - sin * b[SIN, j]) / ANGLE_SPREAD_RAD**2
+            gain -= (f32(1) - cos * b[COS, j] - sin * b[SIN, j]) / ANGLE_VARIANCE
             if gain > best:
                 partner, best = j, gain
     return partner, best
@@ -144,12 +144,12 @@ def _grow(a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lo
             for k in range(a.shape[1]):
                 dx, dy = a[X, k] - x, a[Y, k] - y
                 gap[k] = min(gap[k], dx * dx + dy * dy)
-        i, nearest = -1, _FAR
+        nearest = _FAR
         for k in range(a.shape[1]):
             waiting = gap[k] if gap[k] < due[k] else _FAR
             if waiting < nearest:
                 i, nearest = k, waiting
-        if i < 0:
+        if nearest == _FAR:
             return count, evidence
         due[i] = nearest / 2
         j, gain = _partner(a, i, nearest, b, lone_b, pairs, count)
@@ -182,7 +182,8 @@ def _field_agreement(a: Field, cell_a: float, pairs: Floats, count: int, b: Fiel
                 b_cos, b_sin = b[r, c, FLOW_COS] * FIELD_UNIT, b[r, c, FLOW_SIN] * FIELD_UNIT
                 dot, cross = a_cos * b_cos + a_sin * b_sin, a_cos * b_sin - a_sin * b_cos
                 flow = max(1 - dot * (cos * cos - sin * sin) - cross * 2 * cos * sin, 0)
-                period = (b[r, c, LOG_PERIOD] * FIELD_UNIT - a[row, column, LOG_PERIOD] * FIELD_UNIT + log_cells) ** 2
+                log_ratio = b[r, c, LOG_PERIOD] * FIELD_UNIT - a[row, column, LOG_PERIOD] * FIELD_UNIT + log_cells
+                period = log_ratio * log_ratio
                 cost = FLOW_COST * flow / (flow + FLOW_TOLERANCE) + PERIOD_COST * period / (period + PERIOD_TOLERANCE)
                 total += a[row, column, CLARITY] * FIELD_UNIT * b[r, c, CLARITY] * FIELD_UNIT * (1 - cost)
     return total * FIELD_REWARD * (FIELD_STRIDE * cell_a) ** 2

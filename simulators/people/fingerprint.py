@@ -16,8 +16,9 @@ SEED = 19794
 def fingerprint(person: int, attempt: int) -> Image:
     """One touch of one person's finger: shifted, turned, stretched and pressed differently each time."""
     touch = np.random.default_rng([SEED, person, attempt + 1])
-    y, x = np.mgrid[:HEIGHT_PX, :WIDTH_PX].astype(np.float32) - np.float32([[[HEIGHT_PX / 2]], [[WIDTH_PX / 2]]])
-    shift_x, shift_y, turn_rad = touch.uniform(-1, 1, 3).tolist() * np.float32([14, 14, 0.25])
+    rows, columns = np.indices((HEIGHT_PX, WIDTH_PX), np.float32)
+    x, y = columns - WIDTH_PX / 2, rows - HEIGHT_PX / 2
+    shift_x, shift_y, turn_rad = (touch.uniform(-most, most) for most in (14, 14, 0.25))
     skin_x = x * math.cos(turn_rad) - y * math.sin(turn_rad) + shift_x + 1.5 * _blotches(touch, 70)
     skin_y = x * math.sin(turn_rad) + y * math.cos(turn_rad) + shift_y + 1.5 * _blotches(touch, 70)
     ridges = np.cos(_phase(np.random.default_rng([SEED, person, 0]), skin_x, skin_y))

@@ -8,6 +8,7 @@ from biostation.core.samples import Image, Minutiae
 from biostation.edge.modalities.fingerprint.capture import FirstUsableFrame
 from biostation.edge.modalities.fingerprint.exchange import minutiae_of
 from biostation.edge.modalities.fingerprint.matcher import MinutiaeMatcher
+from biostation.edge.modalities.fingerprint.quality import PLACE_FLAT
 from biostation.edge.modalities.trait import Trait
 
 __all__ = ["TRAIT", "minutiae_of"]
@@ -20,7 +21,7 @@ def _read_file(path: Path) -> Image | Minutiae:
 TRAIT = Trait(
     name="fingerprint",
     source="fingerprint",
-    prompt="Lay the pad of your finger flat on the reader.",
+    prompt=PLACE_FLAT,
     read_file=_read_file,
     file_suffixes=(*IMAGE_SUFFIXES, *ISO_SUFFIXES),
     matchers=(MinutiaeMatcher,),

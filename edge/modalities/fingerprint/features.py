@@ -16,6 +16,7 @@ LEAST_RELIABILITY = 0.1
 MOST_CANDIDATES = 400
 MOST_MINUTIAE = 150
 CROWDING_PERIODS = 0.8
+KIND_REACH_PERIODS = 0.4
 ENDING, BIFURCATION = 1, 2
 
 
@@ -55,8 +56,10 @@ def _minutiae(ridges: Ridges) -> Floats:
 
 
 def _kinds(ridges: Ridges, points: Floats) -> NDArray[np.int8]:
-    """Ahead of an ending lies its dark ridge, and ahead of a bifurcation the light valley between its arms."""
+    """An ending has its dark ridge ahead and a light valley behind; a bifurcation has them the other way round."""
+    steps = np.array([[1], [-1]]) * KIND_REACH_PERIODS
     rows, columns = ridges.phase_rad.shape
-    column = ((points[X] + 0.7 * points[COS]) * STEPS_A_PERIOD).astype(int).clip(0, columns - 1)
-    row = ((points[Y] + 0.7 * points[SIN]) * STEPS_A_PERIOD).astype(int).clip(0, rows - 1)
-    return np.where(np.cos(ridges.phase_rad[row, column]) < 0, ENDING, BIFURCATION).astype(np.int8)
+    column = ((points[X] + steps * points[COS]) * STEPS_A_PERIOD).astype(int).clip(0, columns - 1)
+    row = ((points[Y] + steps * points[SIN]) * STEPS_A_PERIOD).astype(int).clip(0, rows - 1)
+    ahead, behind = np.cos(ridges.phase_rad[row, column])
+    return np.where(ahead < behind, ENDING, BIFURCATION).astype(np.int8)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,8 @@ class Impression:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, prefix: str = "") -> Self:
-        return cls(*(arrays[prefix + name][()] for name in _NAMES))
+        values: list[Any] = [arrays[prefix + name][()] for name in _NAMES]  # [()] unwraps the single numbers
+        return cls(*values)
 
 
 _NAMES = tuple(field.name for field in fields(Impression))

@@ -15,7 +15,7 @@ from biostation.edge.modalities.fingerprint.quality import assess
 from biostation.edge.modalities.matcher import Features, Matcher
 
 SAME_PERIOD, OTHER_RESOLUTION = 1.06, 1.5  # ratios of two impressions' ridge periods
-BEST_OF_MANY_COST = 1.5  # evidence for each e-fold of tries, since the best of several impostor scores is higher
+BEST_OF_MANY_COST = 2.5  # evidence for each e-fold of tries, since the best of several impostor scores is higher
 EVIDENCE_SCALE = 10.0  # beyond it, scores grow with the log of the evidence, which keeps the genuine ones bell-shaped
 
 

@@ -39,10 +39,10 @@ def scale_to_period(image: Image) -> Scaled:
         raise no_finger()
     zoom = PERIOD_PX / period_px
     if zoom < 0.5:  # plain interpolation would alias
-        pixels = cv2.GaussianBlur(pixels, (0, 0), 0.4 / zoom)
+        cv2.GaussianBlur(pixels, (0, 0), 0.4 / zoom, dst=pixels)
     scaled = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR if zoom < 1 else cv2.INTER_CUBIC)
     rows, columns = (side - side % round(PERIOD_PX) for side in scaled.shape)  # whole cells of the field
-    return Scaled(scaled[:rows, :columns], (left, top), period_px)
+    return Scaled(np.asarray(scaled[:rows, :columns], np.float32), (left, top), period_px)
 
 
 def _textured_box(grey: NDArray[np.uint8]) -> tuple[int, int, int, int]:
