@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from biostation.edge.kernels.compiler import checked, kernel
@@ -29,10 +28,25 @@ class Convolution:
         checked([self.bias, self.slope], 2, channels)
 
 
+class Dense:
+    """A fully connected layer. Its time goes into reading the weights, so they are kept in 16 bits."""
+
+    def __init__(self, weights: ArrayLike) -> None:
+        exact = checked(weights, None, None)
+        self._scales = np.maximum(np.abs(exact).max(axis=1), np.float32(1e-20)) / np.iinfo(np.int16).max
+        self._weights = np.rint(exact / self._scales[:, None]).astype(np.int16)
+
+    def __call__(self, values: ArrayLike) -> NDArray[np.float32]:
+        out = np.empty_like(self._scales)
+        _dense(self._weights, checked(values, self._weights.shape[1]), out)
+        return np.asarray(out * self._scales)
+
+
 def feature_map(picture: ArrayLike, layers: Sequence[Convolution]) -> NDArray[np.float32]:
     """(rows, columns, channels) after the last layer. The first is 3 x 3, with inputs by row, column and colour."""
     padded = np.pad(checked(picture, None, None, 3), ((1, 1), (1, 1), (0, 0)))
-    values = sliding_window_view(padded, (3, 3, 3)).reshape(padded.shape[0] - 2, padded.shape[1] - 2, -1)
+    values = np.empty((padded.shape[0] - 2, padded.shape[1] - 2, 27), np.float32)
+    _neighbourhoods(padded.reshape(len(padded), -1), values)
     for layer in layers:
         rows, columns, channels = values.shape
         if layer.weights.ndim == 3:
@@ -46,6 +60,25 @@ def feature_map(picture: ArrayLike, layers: Sequence[Convolution]) -> NDArray[np
             out = flat.reshape(rows, columns, -1)
         values = out
     return values
+
+
+@kernel
+def _dense(weights: NDArray[np.int16], values: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    for output in range(len(out)):
+        total = np.float32(0)
+        for index in range(len(values)):
+            total += np.float32(weights[output, index]) * values[index]
+        out[output] = total
+
+
+@kernel
+def _neighbourhoods(padded_rows: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    """Each pixel's 3 x 3 x 3 values, which makes the first convolution a matrix product like the others."""
+    for y in range(out.shape[0]):
+        for x in range(out.shape[1]):
+            for row in range(3):
+                for index in range(9):
+                    out[y, x, 9 * row + index] = padded_rows[np.uint64(y + row), np.uint64(3 * x + index)]
 
 
 @kernel

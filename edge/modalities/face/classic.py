@@ -17,12 +17,14 @@ from biostation.edge.modalities.face.alignment import AlignedFace, Pixels, align
 from biostation.edge.modalities.face.embedding import EmbeddingMatcher
 from biostation.edge.modalities.face.landmarks import refine
 from biostation.edge.modalities.face.quality import assess
+from biostation.edge.modalities.face.search import NoFace
 from biostation.edge.modalities.face.subspace import Subspace, fit_subspace
 from biostation.edge.modalities.face.variation import relit
 from biostation.edge.modalities.matcher import Progress, no_progress
 
 MODELS = Path(__file__).with_name("models")
 FEWEST_PEOPLE = 10
+LEAST_FACE_LIKENESS = 0.35  # the cascade sees faces in other things too, and those would match one another
 VARIATIONS_A_PICTURE = 5
 LANDMARK_ERROR = 0.01  # as a share of the aligned frame
 
@@ -43,7 +45,10 @@ class ClassicMatcher(EmbeddingMatcher):
         return refine(pixels, haar.locate(pixels), self.background["landmark_stages"])
 
     def embed(self, face: AlignedFace) -> Floats:
-        return self._subspace.project(self.describe(face))
+        parts = self.describe(face)
+        if self._subspace.face_likeness(parts) < LEAST_FACE_LIKENESS:
+            raise NoFace
+        return self._subspace.project(parts)
 
     @classmethod
     def train(cls, people: Mapping[str, Sequence[Image]], progress: Progress = no_progress) -> Self:

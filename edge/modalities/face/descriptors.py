@@ -52,7 +52,9 @@ def gabor(face: AlignedFace) -> Floats:
         strengths = np.sqrt(gabor_bank().magnitudes(gabor_view(grey)))
         rows = strengths.reshape(-1, strengths.shape[2])
         cells = cv2.resize(rows, (GABOR_CELLS, len(strengths) * GABOR_CELLS), interpolation=cv2.INTER_AREA)
-        windows = sliding_window_view(cells.reshape(-1, GABOR_CELLS, GABOR_CELLS), (3, 3), axis=(1, 2))
+        windows = sliding_window_view(
+            np.asarray(cells, np.float32).reshape(-1, GABOR_CELLS, GABOR_CELLS), (3, 3), axis=(1, 2)
+        )
         parts = np.moveaxis(windows, 0, 2)[np.ix_(GABOR_PART_ROWS, GABOR_PART_COLUMNS)]
         sides.append(unit(parts.reshape(len(GABOR_PART_ROWS) * len(GABOR_PART_COLUMNS), -1)))
     return np.asarray((sides[0] + sides[1]) / 2)

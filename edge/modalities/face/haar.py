@@ -17,6 +17,7 @@ SCALE_STEP = 1.12
 SMALLEST_BOX_PX = 22
 CERTAIN_HITS = 6  # overlapping windows that found the same face
 LEANS_DEG = (0, 20, -20)  # the cascade itself bears about 15 degrees
+MOST_LEANING_VIEW_PX = 160  # in a larger view, the search for leaning faces takes too long
 CLOSE_UP_PX = 56
 CLOSE_UP_FACE_PX = 44
 # The mean over face-orl and face-lfw, as shares of the box.
@@ -47,7 +48,7 @@ def detect_upright(view: Pixels) -> list[Sighting]:
 def _detect(view: Pixels) -> list[Sighting]:
     """Looks for leaning faces only if it is certain of no upright one."""
     faces = []
-    for lean_deg in LEANS_DEG:
+    for lean_deg in LEANS_DEG if view.shape[0] * view.shape[1] <= MOST_LEANING_VIEW_PX**2 else (0,):
         faces += _detect_leaning(view, lean_deg)
         if any(face.certain for face in faces):
             break
@@ -56,13 +57,19 @@ def _detect(view: Pixels) -> list[Sighting]:
 
 def _detect_leaning(view: Pixels, lean_deg: float) -> list[Sighting]:
     height, width = view.shape[:2]
-    matrix = np.asarray(cv2.getRotationMatrix2D((width / 2, height / 2), lean_deg, 1))
+    matrix = np.asarray(cv2.getRotationMatrix2D((width / 2, height / 2), lean_deg, 1), float)
     matrix[:, 2] += BORDER_PX
     size = (width + 2 * BORDER_PX, height + 2 * BORDER_PX)
-    upright = cv2.warpAffine(to_grey(view), matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    upright = cv2.warpAffine(_brightened(view), matrix, size, borderMode=cv2.BORDER_REPLICATE)
     with _one_at_a_time:
         boxes, hits = _cascade().detectMultiScale2(upright, SCALE_STEP, 1, minSize=(SMALLEST_BOX_PX,) * 2)
     return [
         Sighting(moved_back(LANDMARKS_IN_BOX * side + (left, top), matrix), count >= CERTAIN_HITS)
         for (left, top, side, _), count in zip(boxes, hits, strict=True)
     ]
+
+
+def _brightened(view: Pixels) -> Pixels:
+    """The cascade passes over windows of low contrast, such as a dark face or one in a dim room."""
+    roots = np.sqrt(to_grey(view), dtype=np.float32)
+    return np.asarray(cv2.normalize(roots, roots, 0, 255, cv2.NORM_MINMAX), dtype=np.uint8)

@@ -38,6 +38,7 @@ INSET = Limit(0.05, -0.05, "the face is cut off", "Move to the middle of the pic
 HIGHLIGHTS = Limit(50, 15, "the face is too dark", "Turn toward the light, or switch on a lamp.")
 WASHED_OUT = Limit(0.25, 0.7, "the face is washed out", "Move out of the direct light.")
 SHARPNESS = Limit(0.35, 0.25, "the face is blurred", "Hold still, and check that the lens is clean.")
+GRAIN = Limit(0.15, 0.35, "the picture is too grainy", "Turn toward the light, or switch on a lamp.")
 TURN = Limit(0.3, 0.7, "the head is turned away", "Look straight at the camera.")
 NOD = Limit(0.22, 0.45, "the head is tipped up or down", "Look straight at the camera.")
 
@@ -53,7 +54,7 @@ def assess(face: AlignedFace) -> tuple[float, str | None]:
 
 
 def weakest(face: AlignedFace) -> tuple[float, Limit]:
-    """The lowest of the qualities of size, position, light, sharpness and pose, and its limit."""
+    """The lowest of the qualities of size, position, light, sharpness, grain and pose, and its limit."""
     return min(((limit.quality(value), limit) for limit, value in _measures(face).items()), key=lambda pair: pair[0])
 
 
@@ -76,9 +77,17 @@ def _measures(face: AlignedFace) -> dict[Limit, float]:
         HIGHLIGHTS: float(np.percentile(inner, 98)),
         WASHED_OUT: float(np.mean(inner >= WHITE)),
         SHARPNESS: sharpness(face),
+        GRAIN: _grain(inner),
         TURN: turn,
         NOD: nod,
     }
+
+
+def _grain(inner: Pixels) -> float:
+    """The sensor's noise over the face's contrast. Immerkaer's filter passes noise, and no straight edge."""
+    second_difference = np.array([1, -2, 1]) / np.sqrt(6)
+    noise = cv2.sepFilter2D(inner, cv2.CV_32F, second_difference, second_difference)
+    return float(np.abs(noise).mean() / (inner.std() + 1e-3))
 
 
 def _inner(face: AlignedFace) -> Pixels:

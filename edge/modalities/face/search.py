@@ -12,9 +12,10 @@ from biostation.edge.modalities.face.alignment import LANDMARKS_PX, SIDE_PX, Pix
 
 FEWEST_SIDE_PX = 40
 MOST_ASPECT = 4
-VIEW_SIDES_PX = (96, 240)  # the square root of a view's area. The second serves only when the face is small
-SMALL_FACE_PX = 34  # in a view. A rival of nearly this size might have been too small to detect
+VIEW_SIDES_PX = (96, 144, 240)  # the square root of a view's area. The larger ones serve only when the face is small
+SMALL_FACE_PX = 38  # in a view. A rival of nearly this size might have been too small to detect
 OFF_CENTRE_SIGMA = 0.25  # as a share of the picture's width and height
+SIZE_EXPONENT = 0.7  # heads differ, and a detector tells where a face is better than how large it is
 LEAST_DOMINANCE = 1.4  # the client's prominence over the next face's
 MOST_RIVAL_SIZE = 1.3  # a face this much larger than the central one is nearer, and may well be the client
 LOOK_HERE = "Look straight at the camera, in good light and with your face uncovered."
@@ -60,7 +61,7 @@ def _dominant(faces: Sequence[Sighting], picture_px: tuple[int, int]) -> Sightin
     centres = np.array([face.landmarks.mean(axis=0) for face in faces])
     sizes = np.array([face.size_px for face in faces])
     off_centre = np.linalg.norm(centres / picture_px - 0.5, axis=1)
-    prominence = sizes * np.exp(-0.5 * (off_centre / OFF_CENTRE_SIGMA) ** 2)
+    prominence = sizes**SIZE_EXPONENT * np.exp(-0.5 * (off_centre / OFF_CENTRE_SIGMA) ** 2)
     certain = np.array([face.certain for face in faces])
     best = int(np.argmax(np.where(certain, prominence, prominence / LEAST_DOMINANCE)))
     rivals = certain & (np.linalg.norm(centres - centres[best], axis=1) > sizes[best] / 3)  # nearer: the same face

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biostation.core.samples import Floats
-from biostation.edge.kernels.mobilenet import Convolution, feature_map
+from biostation.edge.kernels.mobilenet import Convolution, Dense, feature_map
 from biostation.edge.modalities.face.alignment import Pixels
 
 # What OpenCV does not tell about the published file, whose checksum is pinned.
@@ -25,14 +25,15 @@ class SFaceNetwork:
             self._layers.append(_convolution(network, f"conv_{block}_dw", stride=2 if block in HALVING_BLOCKS else 1))
             self._layers.append(_convolution(network, f"conv_{block}"))
         self._map_scale, self._map_shift = _batch_norm(network, "bn1", HEAD_EPSILON)
-        self._dense, bias = _blobs(network, "pre_fc1")
+        weights, bias = _blobs(network, "pre_fc1")
+        self._dense = Dense(weights)
         self._scale, shift = _batch_norm(network, "fc1", HEAD_EPSILON)
         self._shift = self._scale * bias.ravel() + shift
 
     def embed(self, aligned_bgr: Pixels) -> Floats:
-        values = feature_map((aligned_bgr[..., ::-1] - MID_GREY) / LEVELS_PER_UNIT, self._layers)
+        values = feature_map((cv2.cvtColor(aligned_bgr, cv2.COLOR_BGR2RGB) - MID_GREY) / LEVELS_PER_UNIT, self._layers)
         channels_first = (values * self._map_scale + self._map_shift).transpose(2, 0, 1).ravel()
-        return np.asarray(self._dense @ channels_first * self._scale + self._shift)
+        return np.asarray(self._dense(channels_first) * self._scale + self._shift)
 
 
 def _blobs(network: cv2.dnn.Net, node: str) -> list[NDArray[np.float32]]:

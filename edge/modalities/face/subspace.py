@@ -20,6 +20,11 @@ class Subspace:
         self._part_axes = arrays["part_axes"].astype(np.float32)
         self._axes = arrays["axes"] * arrays["axis_scales"]
 
+    def face_likeness(self, parts: Floats) -> float:
+        """The correlation with the cohort's mean face, in how each value changes from part to part."""
+        pattern, usual = (unit((rows - rows.mean(axis=0)).ravel()) for rows in (parts, self._part_means))
+        return float(pattern @ usual)
+
     def project(self, parts: Floats) -> Floats:
         return np.asarray((_joined(parts[None], self._part_means, self._part_axes)[0] - self._mean) @ self._axes)
 

@@ -27,6 +27,6 @@ def relit(grey: Pixels, random: np.random.Generator) -> Pixels:
 def misplaced(amount: float, random: np.random.Generator) -> Floats:
     """A matrix that moves the aligned frame about the face. At an amount of 1 it errs as the Haar detector does."""
     turn_deg, growth, *shift_px = amount * random.normal(0, (9, 0.09, 4, 4))
-    matrix = np.asarray(cv2.getRotationMatrix2D(LANDMARKS_PX.mean(axis=0).tolist(), turn_deg, np.exp(growth)))
+    matrix = np.asarray(cv2.getRotationMatrix2D(LANDMARKS_PX.mean(axis=0).tolist(), turn_deg, np.exp(growth)), float)
     matrix[:, 2] += shift_px
     return matrix

@@ -12,8 +12,8 @@ from biostation.edge.modalities.face.search import NoFace, Sighting, find_client
 
 DOUBTFUL_SCORE = 0.5
 CERTAIN_SCORE = 0.75
-CLOSE_UP_PX = 128
-CLOSE_UP_FACE_PX = 88
+CLOSE_UP_PX = 96
+CLOSE_UP_FACE_PX = 72
 
 
 class YuNet:
