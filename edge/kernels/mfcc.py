@@ -45,16 +45,7 @@ class MelFilters:
         if len(waveform) < FRAME:
             raise ValueError(f"expected at least {FRAME} samples, got {len(waveform)}")
         energies = np.empty((1 + (len(waveform) - FRAME) // HOP, len(self.weights)), np.float32)
-        points, spare = np.empty((2, _POINTS, 2, _LANES), np.float32)
-        power, total = np.empty((_POINTS, _LANES), np.float32), np.empty(_LANES, np.float32)
-        for first in range(0, len(energies), _LANES):
-            block = energies[first : first + _LANES]
-            _load_frames(waveform[first * HOP :], len(block), WINDOW, points)
-            for size in (1, 4, 16, 64):
-                _butterflies(points, size, _ROOTS, spare)
-                points, spare = spare, points
-            _power_spectrum(points, _ROOTS, _ROW_OF_BIN, power)
-            _apply_filters(power, self.weights, self._spans, total, block)
+        _fill_energies(waveform, self.weights, self._spans, energies)
         return energies
 
 
@@ -74,6 +65,21 @@ def cosines(bands: int, coefficients: int) -> Floats:
 
 def _mel(hz: ArrayLike) -> Floats:
     return np.log1p(np.divide(hz, MEL_BREAK_HZ))
+
+
+@kernel
+def _fill_energies(waveform: Floats, filters: Floats, spans: Integers, energies: Floats) -> None:
+    points, spare = np.empty((_POINTS, 2, _LANES), np.float32), np.empty((_POINTS, 2, _LANES), np.float32)
+    power = spare.reshape(2 * _POINTS, _LANES)  # free after the last pass, and still in the cache
+    total = np.empty(_LANES, np.float32)
+    for first in range(0, len(energies), _LANES):
+        block = energies[first : first + _LANES]
+        _load_frames(waveform[first * HOP :], len(block), WINDOW, points)
+        for size in (1, 4, 16, 64):
+            _butterflies(points, size, _ROOTS, spare)
+            points, spare = spare, points
+        _power_spectrum(points, _ROOTS, _ROW_OF_BIN, power)
+        _apply_filters(power, filters, spans, total, block)
 
 
 @kernel
