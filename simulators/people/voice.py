@@ -51,16 +51,15 @@ def voice(person: int, attempt: int) -> Audio:
     tract = _resonances(gliding(formants_hz)) * 10 ** (gliding(ripples_db) @ RIPPLES / 20)
     tract /= np.linalg.norm(tract * GLOTTAL_TILT, axis=1, keepdims=True)
     pitch_hz = speaker.pitch_hz * gliding(random.normal(1, 0.12, SYLLABLES) * np.linspace(1.08, 0.92, SYLLABLES))
-    loudness = (
-        np.sqrt(np.maximum(np.sin(np.pi * (progress - 0.2) / 0.65), 0)) * random.uniform(0.5, 1, SYLLABLES)[syllable]
-    )
+    stress = random.uniform(0.5, 1, SYLLABLES)[syllable]
+    loudness = stress * np.sqrt(np.maximum(np.sin(np.pi * (progress - 0.2) / 0.65), 0))
+    # A syllable is a consonant or a gap for its first fifth, then a vowel.
     friction = (progress < 0.2) * random.choice([0, 0.05], SYLLABLES)[syllable]
 
     breath = _spectra(random.standard_normal((len(syllable) + 1) * HOP))
     buzz = _spectra(_glottal_pulses(pitch_hz)) * GLOTTAL_TILT
-    source = (
-        loudness[:, None] * (buzz + BREATHINESS * breath) + friction[:, None] * breath * (FREQUENCIES_HZ / 5000) ** 2
-    )
+    hiss = breath * (FREQUENCIES_HZ / 5000) ** 2
+    source = loudness[:, None] * (buzz + BREATHINESS * breath) + friction[:, None] * hiss
     frames = np.fft.irfft(source * tract)
     speech = np.pad((frames[1:, :HOP] + frames[:-1, HOP:]).ravel(), RATE_HZ // 5)
     waveform = speech * (PEAK / np.abs(speech).max()) + random.normal(0, ROOM_NOISE, len(speech))
@@ -94,9 +93,8 @@ def _glottal_pulses(pitch_hz: Floats) -> Floats:
     pitch_hz = np.interp(np.arange((len(pitch_hz) + 1) * HOP) / HOP - 1, np.arange(len(pitch_hz)), pitch_hz)
     phase = (np.cumsum(pitch_hz) / RATE_HZ + 0.5) % 1 - 0.5
     harmonics = RATE_HZ // 2 // pitch_hz
-    return np.asarray(
-        ((2 * harmonics + 1) * np.sinc((2 * harmonics + 1) * phase) / np.sinc(phase) - 1) / np.sqrt(2 * harmonics)
-    )
+    terms = 2 * harmonics + 1  # of Dirichlet's kernel, which sums the harmonics in closed form
+    return np.asarray((terms * np.sinc(terms * phase) / np.sinc(phase) - 1) / np.sqrt(2 * harmonics))
 
 
 def _spectra(waveform: Floats) -> NDArray[np.complex128]:

@@ -44,7 +44,7 @@ def usable_speech(audio: Audio, speed: float = 1) -> Analysis:
 
 
 def quality_of(analysis: Analysis) -> tuple[float, str | None]:
-    """From 0 to 1, with the hint that would raise it most."""
+    """From 0 to 1, with a hint that would raise it."""
     clarity = min(snr_db(analysis) / GOOD_SNR_DB, 1.0)
     length = min(int(analysis.speech.sum()) / FRAMES_A_SECOND / GOOD_SPEECH_S, 1.0)
     hint = BEAT_THE_NOISE if clarity < 1 else SPEAK_LONGER if length < 1 else None
