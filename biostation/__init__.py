@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from biostation.edge.verifier.decision import Decision as Decision
     from biostation.edge.verifier.decision import Outcome as Outcome
     from biostation.edge.verifier.decision import Reason as Reason
+    from biostation.workflows.models import fetch_models as fetch_models
+    from biostation.workflows.models import list_models as list_models
     from biostation.workflows.scoring import score as score
     from biostation.workflows.station import Station as Station
     from biostation.workflows.training import train as train
@@ -25,6 +27,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "core.errors": ("BiostationError", "DeviceError", "InputError", "SpoofSuspected", "TryAgain", "VaultError"),
     "edge.verifier.decision": ("Decision", "Outcome", "Reason"),
+    "workflows.models": ("fetch_models", "list_models"),
     "workflows.scoring": ("score",),
     "workflows.station": ("Station",),
     "workflows.training": ("train",),

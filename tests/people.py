@@ -4,16 +4,20 @@ import numpy as np
 import soundfile
 
 from biostation.core.samples import Audio, Motion, PenTrace
+from biostation.edge.modalities import TRAITS
 from biostation.workflows.demo.cast import SyntheticPerson
 
-TO_ENROL = {"signature": 5, "voice": 3, "gait": 2}
+USUAL_TRAITS = ("signature", "voice", "gait")
 
 
-def enrolment_of(person, traits=TO_ENROL):
-    return {trait: [SyntheticPerson(person).sample(trait, n) for n in range(TO_ENROL[trait])] for trait in traits}
+def enrolment_of(person, traits=USUAL_TRAITS):
+    return {
+        trait: [SyntheticPerson(person).sample(trait, n) for n in range(TRAITS[trait].enrolment_samples)]
+        for trait in traits
+    }
 
 
-def visit_of(person, attempt=1, traits=TO_ENROL):
+def visit_of(person, attempt=1, traits=USUAL_TRAITS):
     return {trait: SyntheticPerson(person).sample(trait, -attempt) for trait in traits}
 
 

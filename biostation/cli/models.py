@@ -1,4 +1,4 @@
-"""`train`."""
+"""`train` and `models`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,9 @@ import typer
 
 import biostation
 from biostation.cli.options import HomeOption, JsonOption, MatcherOption, TraitArgument
-from biostation.cli.output import print_json, progress_shown, warn
+from biostation.cli.output import print_json, print_table, progress_shown, warn
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List the matchers, and fetch neural models.")
 
 
 def train(
@@ -39,3 +41,31 @@ def train(
         f"{training.people} people, {training.genuine_trials} genuine and {training.impostor_trials} impostor trials: "
         f"EER {training.equal_error_rate:.2%}. Alone, the trait supports an FMR down to {training.lowest_fmr:.2g}."
     )
+
+
+@app.command("list")
+def list_models(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """List each trait's matchers, and the model that each would enrol with."""
+    statuses = biostation.list_models(home)
+    if as_json:
+        print_json(statuses)
+    else:
+        rows = ((s.trait, s.matcher, s.model_id or "not fetched", "yes" if s.default else "") for s in statuses)
+        print_table(("trait", "matcher", "model", "default"), rows)
+
+
+@app.command()
+def fetch(
+    folder: Annotated[
+        Path | None, typer.Option("--from", metavar="DIR", help="Take the files from a folder, not from the hub.")
+    ] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Install YuNet and SFace from the Hugging Face hub, checked against pinned checksums."""
+    with progress_shown() as progress:
+        fetched = biostation.fetch_models(folder, home=home, progress=progress, notice=warn)
+    if as_json:
+        print_json({"fetched": fetched})
+    else:
+        print(f"Installed {', '.join(fetched)}. New enrolments use it; enrolled clients keep their present model.")

@@ -22,5 +22,7 @@ HomeOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON for programs.")]
 ClientArgument = Annotated[str, typer.Argument(metavar="CLIENT", help="The client's name or number.")]
-TraitArgument = Annotated[str, typer.Argument(metavar="TRAIT", help="Such as signature, voice or gait.")]
+TraitArgument = Annotated[
+    str, typer.Argument(metavar="TRAIT", help="signature, voice, gait, face, face3d, gaze, vein or fingerprint.")
+]
 MatcherOption = Annotated[str | None, typer.Option(metavar="NAME", help="Use this matcher, not the trait's default.")]

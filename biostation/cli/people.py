@@ -11,7 +11,7 @@ from biostation.cli.output import print_json, print_table, warn
 from biostation.core.errors import BiostationError, InputError
 
 if TYPE_CHECKING:
-    from biostation.edge.station.desk import Attendant
+    from biostation.edge.station.attendant import Attendant
 
 FromOption = Annotated[
     list[str] | None,

@@ -7,7 +7,7 @@ from pathlib import Path
 from biostation.core.arrays import pack_arrays
 from biostation.core.errors import InputError
 from biostation.core.storage import write_atomically
-from biostation.edge.vault import ClientRecord, Vault
+from biostation.edge.vault import ClientRecord, StoredTemplate, Vault
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,19 @@ def export_client(vault: Vault, name: str, folder: Path | None) -> ClientExport:
     if folder is None:
         return ClientExport(record)
     files = {f"{template.model_id}.npz": pack_arrays(template.arrays) for template in templates}
+    for template in (template for template in templates if template.trait == "fingerprint"):
+        files |= _iso_records(template)
     export = ClientExport(record, list(files))
     files["client.json"] = json.dumps(asdict(export), indent=2).encode()
     for file_name, content in files.items():
         write_atomically(folder / file_name, content)
     return export
+
+
+def _iso_records(template: StoredTemplate) -> dict[str, bytes]:
+    """One for each enrolled touch, for other fingerprint systems."""
+    from biostation.core.files.iso19794 import encode_iso
+    from biostation.edge.modalities.fingerprint import minutiae_of
+
+    touches = enumerate(minutiae_of(template.arrays), 1)
+    return {f"{template.model_id}-{number}.iso": encode_iso(minutiae) for number, minutiae in touches}

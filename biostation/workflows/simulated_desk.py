@@ -8,7 +8,9 @@ from typing import Any, Self
 from biostation.core.errors import DeviceError
 from biostation.core.samples import Sample
 from biostation.drivers import Driver, make_driver
-from biostation.edge.station.desk import Attendant, Desk, Request
+from biostation.edge.modalities.trait import Challenge, Trait
+from biostation.edge.station.attendant import Attendant, Request
+from biostation.edge.station.desk import Desk
 from biostation.edge.verifier.decision import Origin
 from biostation.simulators import SIMULATORS
 from biostation.simulators.simulator import Simulator
@@ -17,12 +19,16 @@ from biostation.simulators.simulator import Simulator
 class SimulatedDesk(Desk):
     """Inside its `with` block there is one device for each of `drivers`, named after it.
 
-    A device that this computer cannot simulate is left out, and its error is in `unavailable`.
+    A device that this computer cannot simulate is left out, and its error is in `unavailable`. Recordings of real
+    eyes cannot follow a new dot, so play them without `challenges`.
     """
 
-    def __init__(self, drivers: Sequence[str], speed: float = math.inf) -> None:
+    origin = Origin.SIMULATED
+
+    def __init__(self, drivers: Sequence[str], speed: float = math.inf, *, challenges: bool = True) -> None:
         self._plugged_in: dict[str, Driver] = {}
-        super().__init__(self._plugged_in, Origin.SIMULATED)
+        super().__init__(self._plugged_in)
+        self._challenges = challenges
         self.simulators: dict[str, Simulator[Any]] = {name: SIMULATORS[name](speed) for name in drivers}
         self.unavailable: dict[str, DeviceError] = {}
         self._resources = ExitStack()
@@ -40,6 +46,9 @@ class SimulatedDesk(Desk):
     def __exit__(self, *_: object) -> None:
         with self._resources:
             self.close()
+
+    def challenge(self, trait: Trait) -> Challenge | None:
+        return super().challenge(trait) if self._challenges else None
 
     def person(self, give: Callable[[Request], Sample]) -> Attendant:
         """Someone who answers each request with the recording that `give` returns."""

@@ -3,7 +3,7 @@
 import getpass
 import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
@@ -11,6 +11,7 @@ from biostation.core.errors import InputError
 from biostation.core.progress import Notice, no_notice
 from biostation.core.samples import Sample
 from biostation.edge.modalities import TRAITS
+from biostation.edge.station.attendant import Attendant
 from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode
 from biostation.edge.verifier.decision import Decision, Origin, Presentation, TraitResult
 from biostation.edge.verifier.enrolment import Enrolment, enrol
@@ -20,7 +21,8 @@ from biostation.edge.verifier.verifier import Verifier
 from biostation.workflows.export import ClientExport, export_client
 
 if TYPE_CHECKING:
-    from biostation.edge.station.desk import Attendant, Desk
+    from biostation.edge.station.desk import Desk
+    from biostation.edge.station.dialogue import Dialogue
 
 Given: TypeAlias = str | os.PathLike[str] | Sample
 Samples: TypeAlias = Mapping[str, Given | Sequence[Given]]
@@ -38,6 +40,7 @@ class Station:
         notice: Notice = no_notice,
     ) -> None:
         self.home = Home.open(home_folder(home), key_file=Path(key_file) if key_file else None, notice=notice)
+        self._notice = notice
         self._vault = self.home.vault
         self._models = ModelStore(self.home.folder)
         self._verifier = Verifier(self._vault, self._models, self.home.config)
@@ -79,7 +82,7 @@ class Station:
         mode: EnrolMode | str = EnrolMode.NEW,
         operator: str | None = None,
         traits: Sequence[str] = (),
-        attendant: "Attendant | None" = None,
+        attendant: Attendant | None = None,
     ) -> Enrolment:
         """Enrol from `samples` or, without them, from the devices: those of `traits`, or all."""
         if not (id_checked and consent):
@@ -87,14 +90,14 @@ class Station:
             raise InputError(cause, "Once you have both, give --id-checked and --consent.")
         mode = EnrolMode(mode)
         self._vault.check_enrolment(client, mode)
-        if samples is None:
-            devices = self.desk.choose(traits)
-            for device in devices:
-                self.desk.open(device)  # so that nobody signs five times before a dead microphone is found
-            given = [p for device in devices for p in self.desk.samples_to_enrol(device, self._models, attendant)]
-        else:
-            given = self._read(samples)
-        return enrol(self._vault, self._models, client, given, mode=mode, operator=operator or getpass.getuser())
+        store = partial(enrol, self._vault, self._models, client, mode=mode, operator=operator or getpass.getuser())
+        try:
+            if samples is not None:
+                return store(self._read(samples))
+            with self._dialogue(attendant).enrolling(self.desk.choose(traits)) as given:
+                return store(given)
+        finally:
+            self._delete_retired_slots()  # of the templates that were replaced, or of an enrolment that failed
 
     def verify(
         self,
@@ -103,7 +106,7 @@ class Station:
         *,
         activity: str | None = None,
         traits: Sequence[str] = (),
-        attendant: "Attendant | None" = None,
+        attendant: Attendant | None = None,
     ) -> Decision:
         """Verify from `samples` or, without them, from the devices: those of `traits`, or all that are enrolled."""
         claim = self._verifier.claim(client, activity)
@@ -111,7 +114,7 @@ class Station:
         if samples is not None:
             return self._verifier.verify(claim, self._read(samples))
         devices = [device for device in self.desk.choose(traits) if self.desk.drivers[device].trait in enrolled]
-        taken = [self.desk.sample_to_verify(device, attendant) for device in devices]
+        taken = [self._dialogue(attendant).sample_to_verify(device, client) for device in devices]
         given = [each for each in taken if isinstance(each, Presentation)]
         return self._verifier.verify(claim, given, [each for each in taken if isinstance(each, TraitResult)])
 
@@ -126,11 +129,27 @@ class Station:
         return export_client(self._vault, name, Path(folder) if folder else None)
 
     def erase(self, name: str) -> None:
+        """Destroy the client's key, templates and history, and their slot in a vein unit."""
         self._vault.erase(name)
+        self._delete_retired_slots()
 
     def verify_audit(self) -> int:
         """Check the whole audit trail and return the number of its entries. Raises VaultError if it was altered."""
         return self._vault.verify_audit()
+
+    def _dialogue(self, attendant: Attendant | None) -> "Dialogue":
+        from biostation.edge.station.dialogue import Dialogue
+
+        return Dialogue(self.desk, self._vault, self._models, attendant or Attendant())
+
+    def _delete_retired_slots(self) -> None:
+        if not self._vault.slots_to_delete():
+            return
+        from biostation.edge.station.slots import delete_retired_slots
+
+        delete_retired_slots(self.desk, self._vault, self.desk.drivers)
+        for unit, slot in self._vault.slots_to_delete():
+            self._notice(f"The vein unit {unit!r} is out of reach. Its slot {slot} is deleted when it is next used.")
 
     def _read(self, samples: Samples) -> list[Presentation]:
         presentations = []

@@ -9,5 +9,10 @@ TRAITS: Registry[Trait] = Registry(
         "signature": "biostation.edge.modalities.signature:TRAIT",
         "voice": "biostation.edge.modalities.voice:TRAIT",
         "gait": "biostation.edge.modalities.gait:TRAIT",
+        "face": "biostation.edge.modalities.face:TRAIT",
+        "face3d": "biostation.edge.modalities.face3d:TRAIT",
+        "gaze": "biostation.edge.modalities.gaze:TRAIT",
+        "vein": "biostation.edge.modalities.vein:TRAIT",
+        "fingerprint": "biostation.edge.modalities.fingerprint:TRAIT",
     },
 )

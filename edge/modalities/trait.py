@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from biostation.core.samples import Sample
+from numpy.typing import ArrayLike
+
+from biostation.core.samples import Floats, Sample
 from biostation.edge.modalities.matcher import Matcher
 
 
@@ -19,6 +21,16 @@ class Endpointer(Protocol):
         """The best sample so far, also if the stream stopped early. Raises TryAgain if none began."""
 
 
+class Challenge(Protocol):
+    """A moving dot that only a live person can follow."""
+
+    def position_at(self, time_s: ArrayLike) -> Floats:
+        """(n, 2) fractions of the screen, from its top left."""
+
+    def attach(self, sample: Sample) -> Sample:
+        """The sample with what was shown, for the matcher to check."""
+
+
 @dataclass(frozen=True)
 class Trait:
     name: str
@@ -30,3 +42,4 @@ class Trait:
     endpointer: Callable[[], Endpointer]
     enrolment_samples: int  # asked for at the desk, and used when calibrating
     deadline_s: float  # for one capture
+    challenge: Callable[[], Challenge] | None = None  # makes a new one for each capture

@@ -164,3 +164,19 @@ def test_export_writes_the_record_and_the_templates(station, tmp_path):
     assert export.record.history[-1].event == "exported"
     with pytest.raises(biostation.InputError, match="already in use"):
         station.export("ada", tmp_path / "out")
+
+
+def test_an_exported_finger_is_an_iso_record_that_matches_it(station, tmp_path):
+    station.enrol("bo", enrolment_of(1, ["fingerprint"]), **CHECKED)
+    records = [tmp_path / "out" / name for name in station.export("bo", tmp_path / "out").files if name.endswith("iso")]
+    own, other = (visit_of(person, traits=["fingerprint"]) for person in (1, 2))
+    station.enrol("imported", {"fingerprint": records}, **CHECKED)
+    assert len(records) == 2
+    assert station.verify("imported", own).traits[0].evidence > 0 > station.verify("imported", other).traits[0].evidence
+
+
+def test_face_and_3d_face_are_one_source(station):
+    station.enrol("bo", enrolment_of(1, ["face", "face3d"]), **CHECKED)
+    decision = station.verify("bo", visit_of(1, traits=["face", "face3d"]))
+    assert [result.evidence > 0 for result in decision.traits] == [True, True]
+    assert decision.reason == "too_little_evidence"

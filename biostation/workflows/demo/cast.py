@@ -10,6 +10,7 @@ from biostation.calibration.cohort import PersonFiles, list_cohort
 from biostation.core.errors import InputError
 from biostation.core.samples import Sample
 from biostation.edge.modalities import TRAITS
+from biostation.edge.modalities.trait import Challenge
 
 MOST_CHIMERAS = 10
 # A trait's recordings are in a folder of its own name, or in one of these public sets.
@@ -17,11 +18,20 @@ PUBLIC_SETS = {
     "signature": "signature-svc2004",
     "voice": "voice-digits",
     "gait": "gait-hapt",
+    "face": "face-orl",
+    "face3d": "face-depth",
+    "gaze": "gaze-identity",
+    "vein": "vein",
+    "fingerprint": "finger-fvc2002-db1",
 }
 
 
 class Person(Protocol):
-    def sample(self, trait: str, number: int) -> Sample:
+    @property
+    def seed(self) -> int:
+        """Tells one person from another."""
+
+    def sample(self, trait: str, number: int, challenge: Challenge | None = None) -> Sample:
         """Enrolment counts from 0 upward, and verification from -1 downward, so the two never share a sample."""
 
     def forgery(self) -> Sample | None:
@@ -32,23 +42,26 @@ class Person(Protocol):
 class SyntheticPerson:
     seed: int
 
-    def sample(self, trait: str, number: int) -> Sample:
-        return self._made(trait, trait, attempt=number % 100)
+    def sample(self, trait: str, number: int, challenge: Challenge | None = None) -> Sample:
+        return self._made(trait, trait, number % 100, *([challenge.position_at] if challenge else []))
 
     def forgery(self) -> Sample:
-        return self._made("signature", "forgery", attempt=0)
+        return self._made("signature", "forgery", 0)
 
-    def _made(self, module: str, maker: str, attempt: int) -> Sample:
-        return cast(Sample, pkgutil.resolve_name(f"biostation.simulators.people.{module}:{maker}")(self.seed, attempt))
+    def _made(self, module: str, maker: str, *arguments: object) -> Sample:
+        return cast(
+            Sample, pkgutil.resolve_name(f"biostation.simulators.people.{module}:{maker}")(self.seed, *arguments)
+        )
 
 
 @dataclass(frozen=True)
 class Chimera:
     """Each trait is a different real person's."""
 
+    seed: int
     files: Mapping[str, PersonFiles]
 
-    def sample(self, trait: str, number: int) -> Sample:
+    def sample(self, trait: str, number: int, challenge: Challenge | None = None) -> Sample:
         genuine = self.files[trait].genuine
         return TRAITS[trait].read_file(genuine[number % len(genuine)])
 
@@ -72,4 +85,4 @@ def chimeras(data: Path, probes: int) -> list[Chimera]:
             f"{data} does not hold two traits, each with two people who have enough recordings",
             f"Lay it out as TRAIT/PERSON/FILE, with {probes} files more than an enrolment takes.",
         )
-    return [Chimera({trait: people[index] for trait, people in cohorts.items()}) for index in range(count)]
+    return [Chimera(index, {trait: people[index] for trait, people in cohorts.items()}) for index in range(count)]

@@ -1,28 +1,48 @@
 """Enrols the cast through the drivers, then lets clients, impostors and forgers try."""
 
 import itertools
-import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from biostation.core.errors import TryAgain
+from biostation.core.errors import SpoofSuspected, TryAgain
 from biostation.core.progress import Notice, Progress, no_notice, no_progress, reported
-from biostation.core.samples import PenTrace, Sample
-from biostation.edge.station.desk import Attendant, Request
+from biostation.core.samples import PenTrace, Sample, UnitAnswer
+from biostation.drivers import DRIVERS
+from biostation.edge.station.attendant import Request
 from biostation.edge.verifier.decision import Decision
 from biostation.simulators.people.pen_motion import pen_motion
 from biostation.workflows.demo.cast import Person, SyntheticPerson, chimeras
 from biostation.workflows.simulated_desk import SimulatedDesk
-from biostation.workflows.station import Station
+from biostation.workflows.throwaway import throwaway_station
 
 # Clients take turns at these sets of devices, which between them hold every driver.
 KITS = (
-    ("neo-pen", "microphone", "mr100"),
-    ("metawear-pen", "microphone", "mr100"),
+    ("neo-pen", "microphone", "mr100", "colour-camera", "palmsecure"),
+    ("metawear-pen", "witmotion-ble", "realsense", "infrared-camera", "r503"),
+    ("witmotion-serial", "gazepoint", "xg-vein"),
 )
+# Real people give all eight traits. The yes/no unit is left out: no recording could decide its answer.
+REAL_KITS = (
+    ("neo-pen", "microphone", "mr100", "colour-camera", "realsense", "gazepoint", "palmsecure", "r503"),
+    (
+        "metawear-pen",
+        "microphone",
+        "witmotion-ble",
+        "colour-camera",
+        "realsense",
+        "gazepoint",
+        "infrared-camera",
+        "r503",
+    ),
+)
+CONFIG = """
+[vein_unit]  # made up for the simulated unit
+fmr = 0.001
+fnmr = 0.02
+"""
 REAL_PROBES = 2
 
 
@@ -61,52 +81,57 @@ class DemoReport:
 def run_demo(data: Path | None = None, *, progress: Progress = no_progress, notice: Notice = no_notice) -> DemoReport:
     real = chimeras(data, REAL_PROBES) if data else []
     cast: Sequence[Person] = real or [SyntheticPerson(seed) for seed in range(len(KITS))]
+    kits = [[name for name in kit if DRIVERS[name].trait in real[0].files] for kit in REAL_KITS] if real else KITS
     report = DemoReport("chimeric" if real else "synthetic")
     with (
-        tempfile.TemporaryDirectory(prefix="biostation-demo-") as folder,
-        Station(Path(folder, "home"), key_file=Path(folder, "vault.key")) as station,
-        SimulatedDesk(list(dict.fromkeys(itertools.chain(*KITS)))) as desk,
+        SimulatedDesk(list(dict.fromkeys(itertools.chain(*kits))), challenges=not real) as desk,
+        throwaway_station(desk, CONFIG) as station,
     ):
-        station.desk = desk
         for device, error in desk.unavailable.items():
             notice(f"Going on without the {device}: {error}")
-        usable = {name for name, driver in desk.drivers.items() if not real or driver.trait in real[0].files}
         for index, person in enumerate(reported(cast, len(cast), "enrolling and verifying", progress)):
-            client, kit = f"{report.people}-{index + 1}", [name for name in KITS[index % len(KITS)] if name in usable]
+            client = f"{report.people}-{index + 1}"
+            kit = [name for name in kits[index % len(kits)] if name in desk.drivers]
+            enrolling = _Visitor(desk, person, first=0)
             try:
-                station.enrol(client, id_checked=True, consent=True, traits=kit, attendant=_enrolling(desk, person))
-            except TryAgain as error:
+                station.enrol(client, id_checked=True, consent=True, traits=kit, attendant=desk.person(enrolling))
+            except (TryAgain, SpoofSuspected) as error:
                 notice(f"{client} could not be enrolled: {error}")
                 continue
             report.enrolled[client] = kit
-            for role, give in _visitors(person, cast[index - 1], probes=REAL_PROBES if real else 1):
-                decision = station.verify(client, traits=kit, attendant=_at_desk(desk, give))
-                report.attempts.append(Attempt(role, decision))
+            # Each brings samples that this client's record has never seen, so that no referral is for a replay.
+            visitors = [(Role.CLIENT, _Visitor(desk, person, first=-n - 1)) for n in range(REAL_PROBES if real else 1)]
+            visitors.append((Role.IMPOSTOR, _Visitor(desk, cast[index - 1], first=-1)))
+            if any(desk.drivers[name].trait == "signature" for name in kit) and (forgery := person.forgery()):
+                visitors.append((Role.FORGER, _Visitor(desk, cast[index - 1], first=-2, signature=forgery)))
+            for role, visitor in visitors:
+                report.attempts.append(
+                    Attempt(role, station.verify(client, traits=kit, attendant=desk.person(visitor)))
+                )
     for role in Role:
         accepted = [attempt.decision.accepted for attempt in report.attempts if attempt.role is role]
         report.tallies[role] = Tally(len(accepted), accepted.count(role is not Role.CLIENT))
     return report
 
 
-def _visitors(client: Person, other: Person, probes: int) -> Iterator[tuple[Role, Callable[[str], Sample]]]:
-    """Each gives samples that this client's record has never seen, so that no referral is for a replay."""
-    for number in range(1, probes + 1):
-        yield Role.CLIENT, lambda trait, number=number: client.sample(trait, -number)  # type: ignore[misc]
-    yield Role.IMPOSTOR, lambda trait: other.sample(trait, -1)
-    if forgery := client.forgery():
-        yield Role.FORGER, lambda trait: forgery if trait == "signature" else other.sample(trait, -2)
+@dataclass
+class _Visitor:
+    """A person at the desk, who gives each trait's samples from number `first` on."""
 
+    desk: SimulatedDesk
+    person: Person
+    first: int
+    signature: Sample | None = None  # in place of their own
+    given: Counter[str] = field(default_factory=Counter)
 
-def _enrolling(desk: SimulatedDesk, person: Person) -> Attendant:
-    given: dict[str, Iterator[int]] = defaultdict(itertools.count)
-    return _at_desk(desk, lambda trait: person.sample(trait, next(given[trait])))
-
-
-def _at_desk(desk: SimulatedDesk, give: Callable[[str], Sample]) -> Attendant:
-    def for_device(request: Request) -> Sample:
-        sample = give(request.trait)
-        if isinstance(sample, PenTrace) and desk.simulators[request.device].plays is not PenTrace:
+    def __call__(self, request: Request) -> Sample:
+        wanted = self.desk.simulators[request.device].plays
+        if wanted is UnitAnswer:
+            return UnitAnswer(unit="", slot=self.person.seed + 1, matched=True)  # to the simulator, a slot is a finger
+        number = self.first + self.given[request.trait]
+        self.given[request.trait] += 1
+        forgery = self.signature if request.trait == "signature" else None
+        sample = forgery or self.person.sample(request.trait, number, request.challenge)
+        if isinstance(sample, PenTrace) and wanted is not PenTrace:
             return pen_motion(sample, seed=len(sample.time_s))
         return sample
-
-    return desk.person(for_device)

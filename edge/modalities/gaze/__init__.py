@@ -2,6 +2,7 @@
 
 from biostation.core.files.sensor_tables import read_gaze
 from biostation.edge.modalities.gaze.capture import GazeEndpointer
+from biostation.edge.modalities.gaze.challenge import DotChallenge
 from biostation.edge.modalities.gaze.saccades import SaccadeMatcher
 from biostation.edge.modalities.trait import Trait
 
@@ -15,4 +16,5 @@ TRAIT = Trait(
     endpointer=GazeEndpointer,
     enrolment_samples=3,
     deadline_s=20,
+    challenge=DotChallenge.random,
 )
