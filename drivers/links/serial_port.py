@@ -8,8 +8,10 @@ from contextlib import contextmanager, suppress
 from typing import Self
 
 import serial
+from pydantic import Field
 
 from biostation.core.errors import DeviceError, Fault, InputError
+from biostation.core.validation import Strict
 
 MOST_BYTES_AT_ONCE = 1 << 20
 WRITE_DEADLINE_S = 2.0
@@ -21,6 +23,11 @@ else:
     import termios
 
     _PORT_ERRORS = (OSError, termios.error)
+
+
+class SerialSettings(Strict):
+    port: str = Field(min_length=1)
+    baud: int = Field(57_600, gt=0, le=4_000_000)
 
 
 class SerialLink:
@@ -51,14 +58,19 @@ class SerialLink:
         return bytes(received)
 
     def receive_within(self, timeout_s: float) -> bytes:
-        """The next bytes of an answer that is due."""
+        """The next bytes, or none if the time passes first."""
         deadline = time.monotonic() + timeout_s
-        while not (received := self.receive()):
-            if time.monotonic() > deadline:
-                cause = f"The device on {self._name} did not answer within {timeout_s:g} s"
-                raise DeviceError(Fault.SILENT, cause, "Check its power, its wiring and the baud setting.")
+        while not (received := self.receive()) and time.monotonic() < deadline:
             time.sleep(READ_PAUSE_S)
         return received
+
+    def receive_before(self, deadline_s: float) -> bytes:
+        """The next bytes of an answer that is due. Endless noise cannot put the deadline off."""
+        left_s = deadline_s - time.monotonic()
+        if left_s > 0 and (received := self.receive_within(left_s)):
+            return received
+        cause = f"The device on {self._name} does not answer"
+        raise DeviceError(Fault.SILENT, cause, "Check its power, its wiring and the baud setting.")
 
     def send(self, data: bytes) -> None:
         with self._plugged_in():

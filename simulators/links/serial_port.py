@@ -3,6 +3,7 @@
 import os
 import select
 import tempfile
+import termios
 import threading
 import tty
 from collections.abc import Callable
@@ -36,7 +37,7 @@ class PseudoTerminal:
             # The system hands a pseudo-terminal's own name on to the next program; this one goes with the device.
             link = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="biostation-"))) / "port"
             link.symlink_to(os.ttyname(driver_end))
-            self.path = str(link)
+            self.path, self._driver_end = str(link), driver_end
             self._resources = resources.pop_all()
         return self
 
@@ -45,6 +46,10 @@ class PseudoTerminal:
 
     def write(self, data: bytes) -> None:
         self._outlet.write(data)
+
+    def runs_at(self, baud: int) -> bool:
+        """Whether the driver chose this speed. A pseudo-terminal itself carries bytes at any."""
+        return bool(termios.tcgetattr(self._driver_end)[tty.OSPEED] == getattr(termios, f"B{baud}"))
 
     def _listen(self, device_end: int, on_receive: Callable[[bytes], None]) -> None:
         while not self._closing.is_set():

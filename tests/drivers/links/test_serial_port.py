@@ -1,4 +1,5 @@
 import errno
+import time
 
 import pytest
 import serial
@@ -16,9 +17,9 @@ def fault_of(action, *arguments):
 
 def test_a_question_gets_its_answer_or_a_deadline():
     with PseudoTerminal(lambda data: port.write(data.upper())) as port, SerialLink(port.path, 9600) as link:
-        assert fault_of(link.receive_within, 0.01) is Fault.SILENT
+        assert fault_of(link.receive_before, time.monotonic() + 0.01) is Fault.SILENT
         link.send(b"a")
-        assert link.receive_within(30) == b"A"
+        assert link.receive_before(time.monotonic() + 30) == b"A"
 
 
 def test_a_held_port_is_busy():

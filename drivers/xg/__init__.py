@@ -1,0 +1,1 @@
+"""The XG finger-vein module, which keeps its own templates."""
