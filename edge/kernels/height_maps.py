@@ -12,6 +12,7 @@ from biostation.edge.kernels.compiler import checked, kernel
 
 EMPTY_MM = -30_000.0  # the height of a cell where nothing was seen; so low that it spoils any interpolation with it
 LAYER_MM = 15.0  # a point further than this behind the front of its cell is hidden
+LONGEST_SIDE = 2048  # cells are numbered in float32, which is exact up to 2 ** 24
 
 
 def splat(points_mm: Floats, pose: Floats, shape: tuple[int, int], cell_mm: float) -> NDArray[np.float32]:
@@ -19,18 +20,22 @@ def splat(points_mm: Floats, pose: Floats, shape: tuple[int, int], cell_mm: floa
 
     A point shares a weight of 1 among the four cells around it. Sums can be blurred or added before they are divided.
     """
-    if min(shape) < 2 or not cell_mm > 0:
-        raise ValueError(f"expected a map of 2 x 2 cells or more and a positive cell size, got {shape} and {cell_mm}")
-    sums = np.zeros((*shape, 2), np.float32)
+    check_map(shape, cell_mm)
+    sums = np.zeros(shape, np.complex64)
     _splat(checked(points_mm, 3, None), checked(pose, 3, 4), np.float32(1 / cell_mm), sums)
-    return sums
+    return sums.view(np.float32).reshape(*shape, 2)
+
+
+def check_map(shape: tuple[int, ...], cell_mm: float) -> None:
+    if not (min(shape) >= 2 and max(shape) <= LONGEST_SIDE and cell_mm > 0):
+        raise ValueError(f"expected sides of 2 to {LONGEST_SIDE} cells and a positive cell, got {shape} and {cell_mm}")
 
 
 @kernel
 def _splat(
-    points: NDArray[np.float32], pose: NDArray[np.float32], cells_per_mm: np.float32, sums: NDArray[np.float32]
+    points: NDArray[np.float32], pose: NDArray[np.float32], cells_per_mm: np.float32, sums: NDArray[np.complex64]
 ) -> None:
-    rows, columns, _ = sums.shape
+    rows, columns = sums.shape
     count = points.shape[1]
     one = np.float32(1)
     last_column, last_row = np.float32(columns - 1), np.float32(rows - 1)
@@ -46,21 +51,24 @@ def _splat(
         v = (d * x + e * y + f * z + shift_y) * cells_per_mm + last_row * np.float32(0.5)
         inside = (u >= 0) & (u < last_column) & (v >= 0) & (v < last_row)
         left, top = np.floor(u), np.floor(v)
-        cell[i] = np.int32(top) * columns + np.int32(left) if inside else outside
+        cell[i] = np.int32(top * np.float32(columns) + left if inside else np.float32(outside))
         right[i], down[i], height[i] = u - left, v - top, g * x + h * y + k * z + shift_z
 
     front = np.full(outside + 1, EMPTY_MM, np.float32)
     for i in range(count):
         front[cell[i]] = max(front[cell[i]], height[i])
 
+    # A height and its weight travel as one complex number, which halves the indexing.
     flat = sums.reshape(-1)
     for i in range(count):
-        if cell[i] == outside or height[i] < front[cell[i]] - np.float32(LAYER_MM):
+        above, z = cell[i], height[i]
+        if above == outside or z < front[above] - np.float32(LAYER_MM):
             continue
-        for row, share in ((0, one - down[i]), (columns, down[i])):
-            at = np.uint32(2 * (cell[i] + row))
-            on_right = share * right[i]
-            flat[at] += (share - on_right) * height[i]
-            flat[at + 1] += share - on_right
-            flat[at + 2] += on_right * height[i]
-            flat[at + 3] += on_right
+        lower_right = down[i] * right[i]
+        lower_left, upper_right = down[i] - lower_right, right[i] - lower_right
+        upper_left = one - down[i] - upper_right
+        below = np.uint32(above + columns)
+        flat[above] += complex(upper_left * z, upper_left)
+        flat[above + 1] += complex(upper_right * z, upper_right)
+        flat[below] += complex(lower_left * z, lower_left)
+        flat[below + 1] += complex(lower_right * z, lower_right)

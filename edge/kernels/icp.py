@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from biostation.core.samples import Floats
 from biostation.edge.kernels.compiler import checked, kernel
+from biostation.edge.kernels.height_maps import check_map
 
 Array = NDArray[np.float32]
 
@@ -26,8 +27,9 @@ def align(
     """
     points, heights = checked(patch, 7, None), checked(heights_mm, None, None)
     poses, tolerances = checked(starts, None, 3, 4).copy(), checked(tolerances_mm, None)
-    if min(heights.shape) < 2 or not cell_mm > 0 or tolerances.min() <= 0:
-        raise ValueError("expected a map of 2 x 2 cells or more, a positive cell size and positive tolerances")
+    check_map(heights.shape, cell_mm)
+    if tolerances.min() <= 0:
+        raise ValueError("expected positive tolerances")
     gaps = np.empty((len(poses), points.shape[1]), np.float32)
     _align(points, heights, np.float32(1 / cell_mm), tolerances, poses, gaps)
     return poses, gaps
@@ -39,14 +41,22 @@ def _align(
 ) -> None:
     count = patch.shape[1]
     cell, fractions = np.empty(count, np.uint32), np.empty((2, count), np.float32)
-    terms, system = np.empty((7, count), np.float32), np.empty((6, 7), np.float32)
+    pulls, system = np.empty((2, count), np.float32), np.empty((6, 7), np.float32)
+    # How a small turn and shift, in the patch's own axes, moves each point along its normal. No pose changes this.
+    levers = np.empty((6, count), np.float32)
+    for axis in range(3):
+        second, third = (axis + 1) % 3, (axis + 2) % 3
+        for i in range(count):
+            levers[axis, i] = patch[second, i] * patch[3 + third, i] - patch[third, i] * patch[3 + second, i]
+            levers[3 + axis, i] = patch[3 + axis, i]
     for start in range(len(poses)):
         pose, gap = poses[start], gaps[start]
         for step in range(len(tolerances) + 1):
             _measure_gaps(patch, pose, heights, cells_per_mm, cell, fractions, gap)
             if step < len(tolerances):
-                weight = _linearise(patch, pose, gap, tolerances[step], terms)
-                _solve(terms, weight, system)
+                weight = _weigh(patch, pose, gap, tolerances[step], pulls)
+                _normal_equations(levers, pulls, system)
+                _solve(system, weight)
                 _move(pose, system)
 
 
@@ -72,7 +82,7 @@ def _measure_gaps(
         v = (d * x + e * y + f * z + shift_y) * cells_per_mm + last_row * np.float32(0.5)
         inside = (u >= 0) & (u < last_column) & (v >= 0) & (v < last_row)
         left, top = np.floor(u), np.floor(v)
-        cell[i] = np.int32(top) * columns + np.int32(left) if inside else 0
+        cell[i] = np.int32(top * np.float32(columns) + left if inside else np.float32(0))
         fractions[0, i], fractions[1, i] = u - left, v - top
         gap[i] = -(g * x + h * y + k * z + shift_z) if inside else np.float32(OFF_MAP_MM)
     flat = heights.reshape(-1)
@@ -84,37 +94,42 @@ def _measure_gaps(
 
 
 @kernel
-def _linearise(patch: Array, pose: Array, gap: Array, tolerance: np.float32, terms: Array) -> np.float32:
-    """Each point's equation for a small turn and shift in the patch's own axes. Returns the points' whole weight."""
+def _weigh(patch: Array, pose: Array, gap: Array, tolerance: np.float32, pulls: Array) -> np.float32:
+    """Leaves each point's weight and its distance along its normal in `pulls`, and returns the whole weight."""
     g, h, k = pose[2, 0], pose[2, 1], pose[2, 2]
     total = np.float32(0)
     for i in range(len(gap)):
         facing = max(g * patch[3, i] + h * patch[4, i] + k * patch[5, i], np.float32(0))
-        misfit = gap[i] * facing / tolerance
-        root = np.sqrt(patch[6, i] * facing) / (np.float32(1) + misfit * misfit)
-        terms[6, i] = root
-        total += root * root
-    for axis in range(3):
-        second, third = (axis + 1) % 3, (axis + 2) % 3
-        for i in range(len(gap)):
-            moment = patch[second, i] * patch[3 + third, i] - patch[third, i] * patch[3 + second, i]
-            terms[axis, i] = terms[6, i] * moment
-        for i in range(len(gap)):
-            terms[3 + axis, i] = terms[6, i] * patch[3 + axis, i]
-    for i in range(len(gap)):
-        terms[6, i] *= gap[i] * (g * patch[3, i] + h * patch[4, i] + k * patch[5, i])
+        distance = gap[i] * facing
+        excess = np.float32(1) + (distance / tolerance) * (distance / tolerance)
+        weight = patch[6, i] * facing / (excess * excess)
+        pulls[0, i], pulls[1, i] = weight, distance
+        total += weight
     return total
 
 
 @kernel
-def _solve(terms: Array, weight: np.float32, system: Array) -> None:
-    """Damped least squares, by elimination on the upper triangle. The answer is left in the last column."""
+def _normal_equations(levers: Array, pulls: Array, system: Array) -> None:
+    """A whole row in each pass: with a loop for each sum, a small patch would spend its time starting loops."""
     for row in range(6):
-        for column in range(row, 7):
-            product = np.float32(0)
-            for i in range(terms.shape[1]):
-                product += terms[row, i] * terms[column, i]
-            system[row, column] = product
+        a = b = c = d = e = f = target = np.float32(0)
+        for i in range(levers.shape[1]):
+            weighted = pulls[0, i] * levers[row, i]
+            a += weighted * levers[0, i]
+            b += weighted * levers[1, i]
+            c += weighted * levers[2, i]
+            d += weighted * levers[3, i]
+            e += weighted * levers[4, i]
+            f += weighted * levers[5, i]
+            target += weighted * pulls[1, i]
+        system[row, 0], system[row, 1], system[row, 2] = a, b, c
+        system[row, 3], system[row, 4], system[row, 5], system[row, 6] = d, e, f, target
+
+
+@kernel
+def _solve(system: Array, weight: np.float32) -> None:
+    """Damps the equations and solves them by elimination on the upper triangle, leaving the step in the last column."""
+    for row in range(6):
         system[row, row] += (weight + 1) * (TURN_DAMPING_MM2 if row < 3 else SHIFT_DAMPING)
     for pivot in range(6):
         for row in range(pivot + 1, 6):

@@ -53,8 +53,8 @@ def head(person: int, expression: np.random.Generator) -> Floats:
     nose = bump(19, 0, 4, 7.5, 17) + bump(11, 0, 16, 9, 6)
     eyes, lips, chin = bump(-11, 24, -10, 22, 13), bump(6, 0, 50, 20, 10), bump(10, 0, 88, 20, 14)
     forward += (nose + eyes + lips + chin) * (forward > 0)
-    build = _undulation(random, 3.2, (10, 16)) * np.clip(np.hypot(x, y) / 60, 0.3, 1)
-    forward += build + build[:, ::-1] + _undulation(expression, 1.5, (18, 30))
+    build = _undulation(random, 4.2, (12, 22)) * np.clip(np.hypot(x, y) / 60, 0.3, 1)
+    forward += build + build[:, ::-1] + _undulation(expression, 2.0, (18, 30))
     return np.array([x, y, -forward]).reshape(3, -1)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from biostation.core.samples import Floats
 from biostation.edge.kernels.height_maps import EMPTY_MM, splat
-from biostation.edge.modalities.face3d.segmentation import POINT_SPACING_MM
+from biostation.edge.modalities.face3d.segmentation import NEIGHBOURS, POINT_SPACING_MM
 
 UNMOVED = np.eye(3, 4, dtype=np.float32)
 LEAST_DENSITY = 0.2  # of the points that a surface facing the camera gives
@@ -38,8 +38,9 @@ class Grid:
         """The cells that have a weight and a slope, as `align` takes them."""
         down, across = np.gradient(heights_mm, self.cell_mm)
         normals = np.array([-across, -down, np.ones_like(down)]) / np.sqrt(1 + across**2 + down**2)
-        usable = (weights > 0) & is_seen(cv2.erode(heights_mm, None))
-        return np.array([*self.position_mm, heights_mm, *normals, weights], np.float32)[:, usable]
+        usable = (weights > 0) & is_seen(cv2.erode(heights_mm, NEIGHBOURS))
+        cells = np.array([*self.position_mm, heights_mm, *normals, weights], np.float32)
+        return np.ascontiguousarray(cells[:, usable])
 
 
 def heights_of(sums: Floats) -> NDArray[np.float32]:

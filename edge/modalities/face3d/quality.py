@@ -3,14 +3,14 @@
 import numpy as np
 
 from biostation.core.errors import SpoofSuspected, TryAgain
-from biostation.core.samples import DepthImage
+from biostation.core.samples import DepthImage, Floats
 from biostation.edge.modalities.face3d import generic
 from biostation.edge.modalities.face3d.camera import Frame
 from biostation.edge.modalities.face3d.flatness import is_flat
 from biostation.edge.modalities.face3d.pose import Face, likeliest_face
 from biostation.edge.modalities.face3d.segmentation import FACE_HINT, Head, possible_heads
 
-LEAST_LIKENESS = 0.38  # real faces reach 0.5 to 0.9, and pictures, balls and the backs of heads stay under 0.3
+LEAST_LIKENESS = 0.38  # real faces mostly reach 0.5; pictures, balls and the backs of heads stay under 0.3
 BESIDE_MM = 170  # off the line of sight to a head; anything nearer to that line is the head itself, or covers it
 CLEARLY_BEHIND_MM = 150
 FRONTAL_DEG, PROFILE_DEG = 20, 50
@@ -31,13 +31,15 @@ def find_face(image: DepthImage) -> Face:
             faces[head] = face
         elif is_flat(head):
             pictures.append(head)
-    client = next(iter(faces), None)
+    # The cut around a chest or a hand can hold a part of the face too; the head's own cut shows it best.
+    in_front = [head for head in faces if head.distance_mm < next(iter(faces)).distance_mm + CLEARLY_BEHIND_MM]
+    client = max(in_front, key=lambda head: faces[head].likeness, default=None)
     # Something flat beside or below a face is a chest, a chair or a screen.
     if any(client is None or _covers(picture, client) for picture in pictures):
         raise SpoofSuspected("the depth camera sees a flat picture and no face", "Ask the assistant for help.")
     if client is None:
         raise TryAgain("no face was found in the depth frame", FACE_HINT)
-    if any(_rivals(other, client) for other in faces):
+    if any(abs(_offset_mm(other, client)[0]) > BESIDE_MM for other in in_front):
         raise TryAgain("two faces are about as near to the depth camera", ALONE_HINT)
     return faces[client]
 
@@ -51,13 +53,9 @@ def assess(face: Face) -> tuple[float, str | None]:
 
 
 def _covers(thing: Head, head: Head) -> bool:
-    return thing.distance_mm < head.distance_mm and _aside_mm(thing, head) < BESIDE_MM
+    return thing.distance_mm < head.distance_mm and bool(np.linalg.norm(_offset_mm(thing, head)) < BESIDE_MM)
 
 
-def _rivals(other: Head, head: Head) -> bool:
-    return other.distance_mm < head.distance_mm + CLEARLY_BEHIND_MM and _aside_mm(other, head) > BESIDE_MM
-
-
-def _aside_mm(thing: Head, head: Head) -> float:
-    """How far from the head the camera sees the thing, measured at the head's distance."""
-    return float(np.linalg.norm(thing.middle_mm * (head.distance_mm / thing.distance_mm) - head.middle_mm))
+def _offset_mm(thing: Head, head: Head) -> Floats:
+    """Where the camera sees the thing beside the head, measured at the head's distance."""
+    return thing.middle_mm * (head.distance_mm / thing.distance_mm) - head.middle_mm

@@ -13,7 +13,7 @@ from biostation.edge.modalities.face3d.camera import Frame
 NEAREST_MM, FURTHEST_MM = 250, 1200
 POINT_SPACING_MM = 2.0
 COARSE_FOCAL_PX = 110  # objects are found at about 6 mm a pixel
-COARSE_SIDE_PX = 400  # at most
+COARSE_SIDE_PX = 400  # bounds the work on a huge frame
 EDGE_SHARE = 0.08  # of the distance: a step this deep across three coarse pixels parts two objects
 STEEPEST_STEP_MM = 30  # across three points; more is a stray reading between the head and what is behind it
 SMALLEST_OBJECT_MM2 = 6000
@@ -29,7 +29,7 @@ FACE_HINT = "Face the camera from about an arm's length, with nothing in front o
 BACK_HINT = "Move back a little from the camera."
 CLOSER_HINT = "Come closer to the camera."
 
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class NobodyThere(TryAgain):
@@ -90,7 +90,7 @@ def _object_tops(coarse: Frame) -> Iterator[Floats]:
 def _step_mm(depth_mm: Floats) -> Floats:
     """The range of the readings around each pixel."""
     readings = np.where(depth_mm > 0, depth_mm, np.float32(np.inf))
-    return np.asarray(cv2.dilate(depth_mm, _NEIGHBOURS) - cv2.erode(readings, _NEIGHBOURS))
+    return np.asarray(cv2.dilate(depth_mm, NEIGHBOURS) - cv2.erode(readings, NEIGHBOURS))
 
 
 def _points_around(frame: Frame, middle: Floats) -> Floats:

@@ -16,8 +16,8 @@ DEEPEST_MM = -95  # behind the tip of the nose; ears, neck and collar lie deeper
 TOLERANCES_MM = np.array([10.0, 6, 5, 4, 4])
 LARGEST_GAP_MM = 4.0  # a larger one, as from an open mouth or a hand, counts no more
 LEAST_DISTANCE_MM = 0.3  # keeps the logarithm finite
-AMPLE_OVERLAP = 0.25  # of the whole face's weight; about what a profile shares with a frontal view
-STRANGER_GAP_MM = 2.5  # assumed for what is short of that, since a small patch would fit anyone
+AMPLE_OVERLAP = 0.6  # of the whole face's weight; a frontal view has 0.8 and a profile 0.5
+STRANGER_GAP_MM = 2.3  # assumed for what is short of that, since a small patch would fit anyone
 RARITY_WEIGHT = 0.3  # the logarithm of a face's distance to strangers grows about so with that to the generic face
 
 # Forehead to chin. What lies below the nose moves with the expression.
