@@ -38,7 +38,7 @@ class Grid:
         """The cells that have a weight and a slope, as `align` takes them."""
         down, across = np.gradient(heights_mm, self.cell_mm)
         normals = np.array([-across, -down, np.ones_like(down)]) / np.sqrt(1 + across**2 + down**2)
-        usable = (weights > 0) & is_seen(cv2.erode(heights_mm, NEIGHBOURS))
+        usable = (weights > 0) & is_seen(np.asarray(cv2.erode(heights_mm, NEIGHBOURS), np.float32))
         cells = np.array([*self.position_mm, heights_mm, *normals, weights], np.float32)
         return np.ascontiguousarray(cells[:, usable])
 
