@@ -76,6 +76,10 @@ class SerialLink:
         with self._plugged_in():
             self._port.write(data)
 
+    def set_baud(self, baud: int) -> None:
+        with self._plugged_in():
+            self._port.baudrate = baud
+
     @contextmanager
     def _plugged_in(self) -> Iterator[None]:
         try:

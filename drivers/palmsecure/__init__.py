@@ -1,0 +1,1 @@
+"""The first-generation Fujitsu PalmSecure."""

@@ -1,0 +1,1 @@
+"""The R503 fingerprint reader and its family."""

@@ -1,0 +1,1 @@
+"""WitMotion motion sensors, worn on the hip."""

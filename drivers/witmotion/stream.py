@@ -1,0 +1,61 @@
+"""Each family's bytes as chunks of acceleration."""
+
+import numpy as np
+
+from biostation.core.samples import Floats, Motion
+from biostation.drivers.chunk import Chunk
+from biostation.drivers.timing import ClockFit, Counter, ForwardClock, SampleClock
+from biostation.drivers.witmotion import frames
+from biostation.drivers.witmotion.frames import RATE_HZ
+
+HOUR_MS = 3_600_000
+GAP_PERIODS = 1.5
+
+
+class ShortStream:
+    """Each reading follows a frame with the sensor's clock, whose gaps show the loss."""
+
+    def __init__(self) -> None:
+        self._finder = frames.short_frames()
+        self._counter = Counter(HOUR_MS)
+        self._forward = ForwardClock(1 / RATE_HZ)
+        self._fit = ClockFit()
+        self._stamp_s: float | None = None  # of the reading that is due
+        self._last_s: float | None = None
+
+    def feed(self, data: bytes, arrival_s: float) -> list[Chunk]:
+        stamps_s, readings = [], []
+        for frame in self._finder.feed(data):
+            if frame[1] == frames.CLOCK:
+                self._stamp_s = self._forward(self._counter.unwrap(frames.clock_ms(frame)) / 1000)
+            elif frame[1] == frames.ACCELERATION and self._stamp_s is not None:
+                stamps_s.append(self._stamp_s)
+                readings.append(frame)
+                self._stamp_s = None
+        if not readings:
+            return []
+        time_s = np.array(stamps_s)
+        periods = RATE_HZ * np.diff(time_s, prepend=stamps_s[0] if self._last_s is None else self._last_s)
+        self._last_s = stamps_s[-1]
+        lost = round(float(np.sum(periods[periods > GAP_PERIODS] - 1)))
+        station_s = self._fit.station_times(time_s, arrival_s)
+        return [Chunk(Motion(time_s, _acceleration_g(readings)), station_s, lost, lost_is_exact=False)]
+
+
+class LongStream:
+    """There is neither a clock nor a counter, so readings are timed by their rate."""
+
+    def __init__(self) -> None:
+        self._finder = frames.long_frames()
+        self._clock = SampleClock(RATE_HZ)
+
+    def feed(self, data: bytes, arrival_s: float) -> list[Chunk]:
+        readings = [frame for frame in self._finder.feed(data) if frame[1] == frames.MOTION]
+        if not readings:
+            return []
+        time_s, station_s, lost = self._clock.stamp(len(readings), arrival_s)
+        return [Chunk(Motion(time_s, _acceleration_g(readings)), station_s, lost, lost_is_exact=False)]
+
+
+def _acceleration_g(readings: list[bytes]) -> Floats:
+    return np.frombuffer(b"".join(frame[2:8] for frame in readings), "<i2").reshape(-1, 3) / frames.COUNTS_PER_G
