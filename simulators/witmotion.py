@@ -1,7 +1,8 @@
 """A wired WitMotion sensor with short frames, and a Bluetooth one with long frames."""
 
 import struct
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 
 import numpy as np
@@ -23,6 +24,7 @@ GYROSCOPE = 0x52
 FACTORY = {CONTENT: 0b11110, RATE: 6, BAUD: BAUD_CODES[frames.FACTORY_BAUD]}
 SET_UP = {CONTENT: frames.CLOCK_AND_ACCELERATION, RATE: frames.RATE_100_HZ, BAUD: BAUD_CODES[frames.FAST_BAUD]}
 FACTORY_RATE_HZ = 10
+REST_BATCH_S = 0.04
 FIRST_STAMP_MS = 3_598_000  # so that every run meets the full hour
 
 
@@ -53,6 +55,11 @@ class _WitMotionSimulator(Simulator[bytes]):
     def _script(self, sample: Motion) -> Iterable[tuple[float, bytes]]:
         rows = _counts(self._sensor.replay(sample, RATE_HZ))
         return ((index / RATE_HZ, row.tobytes()) for index, row in enumerate(rows))
+
+    def _resting(self) -> Iterator[tuple[float, bytes]]:
+        """In batches, as a radio or a USB adapter hands them on, which also keeps an idle desk cheap."""
+        waited_s = time.monotonic() - self._switched_on_s - self._clock_s
+        return super()._resting() if waited_s > REST_BATCH_S or self._answers or self._scripts else iter(())
 
     def _rest(self) -> bytes:
         return _counts(self._sensor.rest(1)).tobytes()
@@ -120,4 +127,4 @@ def _short(kind: int, words: bytes) -> bytes:
 
 
 def _counts(readings: Floats) -> NDArray[np.int16]:
-    return np.rint(readings * COUNTS_PER_UNIT).clip(-32_768, 32_767).astype("<i2")
+    return np.asarray(np.rint(readings * COUNTS_PER_UNIT).clip(-32_768, 32_767), "<i2")

@@ -16,7 +16,8 @@ class FrameFinder:
         self._unfinished = b""
 
     def feed(self, data: bytes) -> list[bytes]:
-        stream, frames, done = self._unfinished + data, [], 0
+        stream, done = self._unfinished + data, 0
+        frames: list[bytes] = []
         while (start := stream.find(self._marker, done)) >= 0:
             length = self._measure(stream[start : start + self._longest])
             if length is None:

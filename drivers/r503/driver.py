@@ -37,7 +37,7 @@ class R503(PolledDriver):
     def _connect(self, resources: ExitStack) -> Poll:
         self._link = resources.enter_context(SerialLink(self.settings.port, self.settings.baud))
         self._let_upload_end()
-        if self._ask(Command.CHECK_PASSWORD, self.settings.password.to_bytes(4)) != Status.OK:
+        if self._ask(Command.CHECK_PASSWORD, self.settings.password.to_bytes(4)) == Status.WRONG_PASSWORD:
             cause = "The fingerprint reader refused the password"
             raise DeviceError(Fault.FORBIDDEN, cause, "Correct its password setting.")
         return self._touches().__next__

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 from pydantic import Field
 
@@ -12,6 +13,7 @@ from biostation.core.errors import DeviceError, Fault
 from biostation.core.validation import Strict
 from biostation.drivers.driver import Driver, Poll
 from biostation.drivers.links.bluetooth import BluetoothLink, BluetoothSettings
+from biostation.drivers.links.framing import FrameFinder
 from biostation.drivers.links.serial_port import READ_PAUSE_S, SerialLink
 from biostation.drivers.witmotion import frames
 from biostation.drivers.witmotion.frames import CONTENT, RATE
@@ -19,7 +21,9 @@ from biostation.drivers.witmotion.stream import LongStream, ShortStream
 
 ANSWER_DEADLINE_S = 1.5
 COMMAND_PAUSE_S = 0.1
-WANTED = {
+
+Family: TypeAlias = type[ShortStream | LongStream]
+WANTED: dict[Family, dict[int, int]] = {
     ShortStream: {RATE: frames.RATE_100_HZ, CONTENT: frames.CLOCK_AND_ACCELERATION},
     LongStream: {RATE: frames.RATE_100_HZ},
 }
@@ -61,7 +65,7 @@ class WitMotionBle(Driver):
 
 @dataclass(frozen=True)
 class _State:
-    family: type[ShortStream | LongStream]
+    family: Family
     registers: Mapping[int, int]
 
     @property
@@ -97,7 +101,7 @@ class _Sensor:
 
     def read(self) -> _State | None:
         """The shape of the answer tells the family."""
-        finders = {ShortStream: frames.short_frames(), LongStream: frames.long_frames()}
+        finders: dict[Family, FrameFinder] = {ShortStream: frames.short_frames(), LongStream: frames.long_frames()}
         self.receive()
         self.send(frames.command(frames.READ, CONTENT))
         deadline = time.monotonic() + ANSWER_DEADLINE_S

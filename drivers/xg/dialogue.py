@@ -20,6 +20,7 @@ class Dialogue:
         self._link = link
         self._password = password
         self._finger_timeout_s = USUAL_FINGER_TIMEOUT_S
+        self._in_step = False
         self._greet()
 
     def ask(self, question: Packet, placings: int = 0, on_asked: Callable[[], None] = lambda: None) -> Packet:
