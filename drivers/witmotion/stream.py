@@ -59,4 +59,4 @@ class LongStream:
 
 def _acceleration_g(readings: list[bytes]) -> Floats:
     counts = np.frombuffer(b"".join(frame[2:8] for frame in readings), "<i2")
-    return counts.reshape(-1, 3).astype(float) / frames.COUNTS_PER_G
+    return np.asarray(counts.reshape(-1, 3) / frames.COUNTS_PER_G)
