@@ -16,7 +16,7 @@ MOST_BUFFERED_S = 30.0
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """A run of readings, or one frame. The run is empty if there is only a loss to report."""
+    """A run of readings, or one frame. The run is empty if there is only a loss or a sign of life to report."""
 
     sample: Sample  # timed on the device's clock where it has one
     station_time_s: Floats  # time.monotonic() of each reading, or of the one frame

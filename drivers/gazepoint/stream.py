@@ -1,0 +1,67 @@
+"""The tracker's records become gaze in pixels."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from biostation.core.samples import GazeTrace
+from biostation.drivers.chunk import Chunk
+from biostation.drivers.gazepoint.messages import Message
+from biostation.drivers.timing import ClockFit
+
+USUAL_PERIOD_S = 1 / 60
+SMALLEST_STEP_S = 1e-6
+LATEST_TIME_S = 1e9
+FURTHEST_SCREENS = 100  # valid gaze can lie off the screen
+
+
+class Record(NamedTuple):
+    number: int
+    time_s: float
+    x: float  # fractions of the screen
+    y: float
+    valid: bool  # if not, x and y are stale
+
+
+class GazeStream:
+    """While no eyes are seen its chunks are empty, which shows that the tracker is alive."""
+
+    def __init__(self, screen_px: tuple[int, int]) -> None:
+        self._screen_px = np.array(screen_px)
+        self._fit = ClockFit()
+        self._last: Record | None = None
+        self._last_arrival_s = 0.0
+        self._shift_s = 0.0  # makes up for the restarts of TIME
+
+    def feed(self, messages: Iterable[Message], arrival_s: float) -> list[Chunk]:
+        rows, lost = [], 0
+        for record in _records(messages):
+            last, self._last = self._last, record
+            if last:
+                lost += max(0, record.number - last.number - 1)
+                if record.time_s < last.time_s:  # as after a calibration
+                    self._shift_s += last.time_s - record.time_s + max(arrival_s - self._last_arrival_s, USUAL_PERIOD_S)
+            self._last_arrival_s = arrival_s
+            repeated = last is not None and 0 <= record.time_s - last.time_s < SMALLEST_STEP_S
+            rows.append((record.time_s + self._shift_s, record.x, record.y, record.valid and not repeated))
+        if not rows:
+            return []
+        table = np.array(rows)
+        seen = table[:, 3] > 0
+        station_s = self._fit.station_times(table[:, 0], arrival_s)
+        return [Chunk(GazeTrace(table[seen, 0], table[seen, 1:3] * self._screen_px), station_s[seen], lost)]
+
+
+def _records(messages: Iterable[Message]) -> Iterator[Record]:
+    """A damaged record is passed over; the next one's number reports it lost."""
+    for tag, values in messages:
+        if tag != "REC":
+            continue
+        try:
+            number, time_s = int(values["CNT"]), float(values["TIME"])
+            x, y, valid = float(values["BPOGX"]), float(values["BPOGY"]), values["BPOGV"] == "1"
+        except (KeyError, ValueError):
+            continue
+        if 0 <= time_s < LATEST_TIME_S and abs(number) < 2**63:
+            yield Record(number, time_s, x, y, valid and abs(x) + abs(y) < FURTHEST_SCREENS)
