@@ -33,12 +33,9 @@ FRAME_HEADER = struct.Struct("<IQ")
 
 
 class _CameraSimulator(FrameSimulator):
-    """Set `frozen` for a camera that repeats one frame."""
-
     plays = Image
     fourcc: ClassVar[bytes]
     backdrop_levels: ClassVar[tuple[int, int]]  # at the top and at the bottom
-    frozen = False
 
     @abstractmethod
     def _raw(self, pixels: MatLike) -> MatLike:
@@ -93,7 +90,7 @@ class _CameraSimulator(FrameSimulator):
 
     def _encode(self, reading: NDArray[np.uint8], clock_s: float) -> bytes:
         frame = reading.copy()
-        start = 0 if self.frozen else next(self._noise_starts)
+        start = next(self._noise_starts)
         frame[: WIDTH_PX * HEIGHT_PX] += self._noise[start : start + WIDTH_PX * HEIGHT_PX]
         return FRAME_HEADER.pack(len(frame), round(clock_s * RATE_HZ) + len(SETTLING_GAINS)) + frame.data
 

@@ -107,4 +107,4 @@ def _unseen_s(seen_s: Floats) -> Floats:
     """The tracker's beats before, between and after the readings: those that have no reading within one beat."""
     beats_s = np.arange(0, seen_s[-1] + REST_AFTER_S, 1 / RATE_HZ)
     near = np.searchsorted(seen_s, beats_s + 1 / RATE_HZ) - np.searchsorted(seen_s, beats_s - 1 / RATE_HZ)
-    return beats_s[near == 0]
+    return np.extract(near == 0, beats_s)
