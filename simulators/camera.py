@@ -37,14 +37,6 @@ class _CameraSimulator(FrameSimulator):
     fourcc: ClassVar[bytes]
     backdrop_levels: ClassVar[tuple[int, int]]  # at the top and at the bottom
 
-    @abstractmethod
-    def _raw(self, pixels: MatLike) -> MatLike:
-        """A grey or colour picture in the layout that `fourcc` names, which begins with the brightness."""
-
-    @property
-    def settings(self) -> Mapping[str, object]:
-        return {"device": str(self._path)}
-
     def __init__(self, speed: float = 1.0) -> None:
         super().__init__(speed)
         column = np.linspace(*self.backdrop_levels, HEIGHT_PX).astype(np.uint8)
@@ -53,6 +45,14 @@ class _CameraSimulator(FrameSimulator):
         noise = np.random.default_rng(0).integers(-1, 2, WIDTH_PX * HEIGHT_PX + NOISE_PATTERNS, np.int8)
         self._noise = noise.view(np.uint8)
         self._noise_starts = itertools.cycle(range(NOISE_PATTERNS))
+
+    @abstractmethod
+    def _raw(self, pixels: MatLike) -> MatLike:
+        """A grey or colour picture in the layout that `fourcc` names, which begins with the brightness."""
+
+    @property
+    def settings(self) -> Mapping[str, object]:
+        return {"device": str(self._path)}
 
     def _plug_in(self, resources: ExitStack) -> None:
         if not hasattr(socket, "AF_UNIX"):

@@ -39,6 +39,34 @@ class ColourCameraSettings(CameraSettings):
     device: Place = 0  # a laptop's own
 
 
+class _Reader:
+    """Reads without a pause, so that no frame grows old, and in its own thread, since a read can block for 10 s."""
+
+    def __init__(self, capture: cv2.VideoCapture) -> None:
+        self.frames: queue.Queue[Frame | None] = queue.Queue(MOST_WAITING_FRAMES)  # None is the end
+        self.ended = False
+        self._thread = threading.Thread(target=self._run, args=(capture,), name="camera reader", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        """A read that hangs is left to end by itself, and releases the camera then."""
+        self.ended = True
+        self._thread.join(RELEASE_S)
+
+    def _run(self, capture: cv2.VideoCapture) -> None:
+        with suppress(cv2.error):
+            while not self.ended and (pixels := capture.read()[1]) is not None:
+                stamp_s = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+                self._offer(Frame(cast(NDArray[np.uint8], pixels), stamp_s, time.monotonic()))
+        self._offer(None)
+        self.ended = True
+        capture.release()
+
+    def _offer(self, frame: Frame | None) -> None:
+        with suppress(queue.Full):  # the gap in the stamps reports the loss
+            self.frames.put_nowait(frame)
+
+
 class _Camera(Driver):
     settings: CameraSettings
     mode: Mode | None = None  # known once it is open
@@ -66,7 +94,7 @@ class _Camera(Driver):
 
         return poll
 
-    def _settle(self, reader: "_Reader", stream: FrameStream) -> Frame:
+    def _settle(self, reader: _Reader, stream: FrameStream) -> Frame:
         while True:
             try:
                 frame = reader.frames.get(timeout=FIRST_FRAME_S)
@@ -107,31 +135,3 @@ class InfraredCamera(_Camera):
 
     def _converted(self, frame: Frame) -> Frame:
         return frame._replace(pixels=np.asarray(cv2.cvtColor(frame.pixels, cv2.COLOR_BGR2GRAY), np.uint8))
-
-
-class _Reader:
-    """Reads without a pause, so that no frame grows old, and in its own thread, since a read can block for 10 s."""
-
-    def __init__(self, capture: cv2.VideoCapture) -> None:
-        self.frames: queue.Queue[Frame | None] = queue.Queue(MOST_WAITING_FRAMES)  # None is the end
-        self.ended = False
-        self._thread = threading.Thread(target=self._run, args=(capture,), name="camera reader", daemon=True)
-        self._thread.start()
-
-    def stop(self) -> None:
-        """A read that hangs is left to end by itself, and releases the camera then."""
-        self.ended = True
-        self._thread.join(RELEASE_S)
-
-    def _run(self, capture: cv2.VideoCapture) -> None:
-        with suppress(cv2.error):
-            while not self.ended and (pixels := capture.read()[1]) is not None:
-                stamp_s = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                self._offer(Frame(cast(NDArray[np.uint8], pixels), stamp_s, time.monotonic()))
-        self._offer(None)
-        self.ended = True
-        capture.release()
-
-    def _offer(self, frame: Frame | None) -> None:
-        with suppress(queue.Full):  # the gap in the stamps reports the loss
-            self.frames.put_nowait(frame)
