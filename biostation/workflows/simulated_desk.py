@@ -1,9 +1,10 @@
 """A desk whose devices are simulators under the unmodified drivers."""
 
 import math
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from biostation.core.errors import DeviceError
 from biostation.core.samples import Sample
@@ -52,19 +53,34 @@ class SimulatedDesk(Desk):
 
     def person(self, give: Callable[[Request], Sample]) -> Attendant:
         """Someone who answers each request with the recording that `give` returns."""
-        return _SimulatedPerson(self.simulators, give)
+        return SimulatedPerson(self.simulators, give)
 
 
-class _SimulatedPerson(Attendant):
-    def __init__(self, simulators: dict[str, Simulator[Any]], give: Callable[[Request], Sample]) -> None:
-        self._simulators = simulators
+class Player(Protocol):
+    """A simulator, here or in another process."""
+
+    def present(self, sample: Sample) -> None: ...
+
+    @property
+    def playing(self) -> bool: ...
+
+    def stop(self) -> None: ...
+
+
+class SimulatedPerson(Attendant):
+    def __init__(self, players: Mapping[str, Player], give: Callable[[Request], Sample]) -> None:
+        self._players = players
         self._give = give
+        self._giving = threading.Lock()  # several devices may ask at once, and `give` need not expect that
 
     def ask(self, request: Request) -> None:
-        self._simulators[request.device].present(self._give(request))
+        with self._giving:
+            sample = self._give(request)
+        self._players[request.device].present(sample)
 
     def finished(self, request: Request) -> bool:
-        return not self._simulators[request.device].playing
+        return not self._players[request.device].playing
 
     def thank(self, request: Request) -> None:
-        self._simulators[request.device].wait()
+        player = self._players[request.device]
+        getattr(player, "stop", None)() if hasattr(player, "stop") else player.wait()
