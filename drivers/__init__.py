@@ -16,6 +16,15 @@ DRIVERS: Registry[type[Driver]] = Registry(
         "metawear-pen": "biostation.drivers.metawear.driver:MetaWearPen",
         "microphone": "biostation.drivers.microphone:Microphone",
         "mr100": "biostation.drivers.mr100.driver:Mr100",
+        "colour-camera": "biostation.drivers.camera:ColourCamera",
+        "infrared-camera": "biostation.drivers.camera:InfraredCamera",
+        "realsense": "biostation.drivers.realsense:RealSense",
+        "gazepoint": "biostation.drivers.gazepoint.driver:Gazepoint",
+        "palmsecure": "biostation.drivers.palmsecure.driver:PalmSecure",
+        "xg-vein": "biostation.drivers.xg.driver:XgVeinUnit",
+        "r503": "biostation.drivers.r503.driver:R503",
+        "witmotion-serial": "biostation.drivers.witmotion.driver:WitMotionSerial",
+        "witmotion-ble": "biostation.drivers.witmotion.driver:WitMotionBle",
     },
 )
 

@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks.result import Result
 from biostation.calibration.trials import Probe, Trial, run_trials
 from biostation.core.arrays import pack_arrays
+from biostation.core.progress import no_progress
 from biostation.core.samples import Audio
 from biostation.edge.kernels.mfcc import LEAST_ENERGY
-from biostation.edge.modalities.matcher import no_progress
 from biostation.edge.modalities.voice import TRAIT
 from biostation.edge.modalities.voice.analysis import analyse
 from biostation.edge.modalities.voice.gmm_matcher import BACKGROUND, GmmMatcher

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from biostation.core.errors import BiostationError, InputError
+from biostation.core.progress import Progress, no_progress
 from biostation.core.samples import Arrays
-from biostation.edge.modalities.matcher import Progress, no_progress
 
 
 @dataclass(frozen=True)

@@ -2,24 +2,19 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Generic, Self, TypeAlias, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
 from biostation.core.arrays import unpack_arrays
+from biostation.core.progress import Progress, no_progress
 from biostation.core.samples import Arrays, Floats, Sample
 
 SampleT = TypeVar("SampleT", bound=Sample)
-Progress: TypeAlias = Callable[[str, int, int], None]
-"""Told the name of a stage, the steps done and the steps in all."""
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    """For callers that show nothing."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from biostation.core.errors import InputError, TryAgain
+from biostation.core.progress import Progress, no_progress
 from biostation.core.samples import Floats, Image
 from biostation.edge.modalities.face import descriptors, haar
 from biostation.edge.modalities.face.alignment import AlignedFace, Pixels, align, to_grey
@@ -20,7 +21,6 @@ from biostation.edge.modalities.face.quality import assess
 from biostation.edge.modalities.face.search import NoFace
 from biostation.edge.modalities.face.subspace import Subspace, fit_subspace
 from biostation.edge.modalities.face.variation import relit
-from biostation.edge.modalities.matcher import Progress, no_progress
 
 MODELS = Path(__file__).with_name("models")
 FEWEST_PEOPLE = 10

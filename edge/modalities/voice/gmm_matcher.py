@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from biostation.core.progress import Progress, no_progress
 from biostation.core.samples import Arrays, Audio, Floats
-from biostation.edge.modalities.matcher import Features, Matcher, Progress, no_progress
+from biostation.edge.modalities.matcher import Features, Matcher
 from biostation.edge.modalities.voice.analysis import Analysis
 from biostation.edge.modalities.voice.features import BANDWIDTHS, bandwidths_of, rehearsals, speech_vectors
 from biostation.edge.modalities.voice.quality import GOOD_SNR_DB, quality_of, snr_db, usable_speech

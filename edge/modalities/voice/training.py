@@ -13,8 +13,8 @@ from sklearn.mixture import GaussianMixture
 from sklearn.utils.extmath import randomized_svd
 
 from biostation.core.errors import InputError, TryAgain
+from biostation.core.progress import Progress
 from biostation.core.samples import Arrays, Audio, Floats
-from biostation.edge.modalities.matcher import Progress
 from biostation.edge.modalities.voice.analysis import Analysis
 from biostation.edge.modalities.voice.features import BANDWIDTHS, Bandwidth, rehearsals, speech_vectors
 from biostation.edge.modalities.voice.quality import usable_speech
