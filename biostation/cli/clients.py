@@ -88,6 +88,17 @@ def erase(
 
 
 @app.command()
+def unlock(client: ClientArgument, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Lift the lock-out that follows repeated failures at the desk."""
+    with biostation.Station(home, notice=warn) as station:
+        station.unlock(client)
+    if as_json:
+        print_json({"unlocked": client})
+    else:
+        print(f"Unlocked {client}.")
+
+
+@app.command()
 def audit(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Check that nobody has altered the audit trail."""
     with biostation.Station(home, notice=warn) as station:

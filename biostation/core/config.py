@@ -9,6 +9,8 @@ from pydantic import ConfigDict, Field, model_validator
 
 from biostation.core.errors import InputError
 from biostation.core.files.content import read_text
+from biostation.core.http_settings import HttpSettings
+from biostation.core.mqtt_settings import MqttSettings
 from biostation.core.validation import Strict, validated
 
 
@@ -35,6 +37,15 @@ class UnitErrorRates(Strict):
     fnmr: Annotated[float, Field(ge=1e-9, lt=0.5, strict=True)]
 
 
+class SessionSettings(Strict):
+    deadline_s: Annotated[float, Field(gt=0, le=3600, strict=True)] = 180
+    enrolment_deadline_s: Annotated[float, Field(gt=0, le=3600, strict=True)] = 900
+    tries: Annotated[int, Field(ge=1, le=10, strict=True)] = 3  # at one trait, before another is asked for
+    lockout_failures: Annotated[int, Field(ge=1, strict=True)] = 3
+    result_lifetime_s: Annotated[float, Field(gt=0, le=86_400, strict=True)] = 120
+    outbox_limit: Annotated[int, Field(ge=1, strict=True)] = 10_000  # messages; past it, health events are shed
+
+
 class Device(Strict):
     """Every other key is the driver's own setting, which the driver checks."""
 
@@ -52,10 +63,14 @@ STANDARD_ACTIVITIES = {
 
 class Config(Strict):
     format: Literal[1] = 1
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")] = "station"  # in topics and signed results
     key_file: Path | None = None
     default_activity: str = "standard"
     activities: dict[str, Activity] = Field(default_factory=dict)  # beside the standard ones, or in their place
     fusion: FusionSettings = FusionSettings()
+    sessions: SessionSettings = SessionSettings()
+    mqtt: MqttSettings = MqttSettings()
+    http: HttpSettings = HttpSettings()
     devices: dict[str, Device] = Field(default_factory=dict)
     vein_unit: UnitErrorRates | None = None
 

@@ -12,12 +12,13 @@ from biostation.core.progress import Notice, no_notice
 from biostation.core.samples import Sample
 from biostation.edge.modalities import TRAITS
 from biostation.edge.station.attendant import Attendant
-from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode
-from biostation.edge.verifier.decision import Decision, Origin, Presentation, TraitResult
+from biostation.edge.station.desk_lock import desk_held
+from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode, Standing
+from biostation.edge.verifier.decision import Decision, Origin, Presentation
 from biostation.edge.verifier.enrolment import Enrolment, enrol
 from biostation.edge.verifier.home import CONFIG_NAME, Home, home_folder
 from biostation.edge.verifier.models import ModelStore
-from biostation.edge.verifier.verifier import Verifier
+from biostation.edge.verifier.verification import Verification, verify
 from biostation.workflows.export import ClientExport, export_client
 
 if TYPE_CHECKING:
@@ -43,7 +44,6 @@ class Station:
         self._notice = notice
         self._vault = self.home.vault
         self._models = ModelStore(self.home.folder)
-        self._verifier = Verifier(self._vault, self._models, self.home.config)
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +94,10 @@ class Station:
         try:
             if samples is not None:
                 return store(self._read(samples))
-            with self._dialogue(attendant).enrolling(self.desk.choose(traits)) as given:
+            with (
+                desk_held(self.home.folder, f"an enrolment by {getpass.getuser()}"),
+                self._dialogue(attendant).enrolling(self.desk.choose(traits)) as given,
+            ):
                 return store(given)
         finally:
             self._delete_retired_slots()  # of the templates that were replaced, or of an enrolment that failed
@@ -109,14 +112,19 @@ class Station:
         attendant: Attendant | None = None,
     ) -> Decision:
         """Verify from `samples` or, without them, from the devices: those of `traits`, or all that are enrolled."""
-        claim = self._verifier.claim(client, activity)
-        enrolled = {template.trait for template in self._vault.templates(client)}
+        verification = Verification(self.home, self._models, client, activity, at_desk=samples is None)
         if samples is not None:
-            return self._verifier.verify(claim, self._read(samples))
-        devices = [device for device in self.desk.choose(traits) if self.desk.drivers[device].trait in enrolled]
-        taken = [self._dialogue(attendant).sample_to_verify(device, client) for device in devices]
-        given = [each for each in taken if isinstance(each, Presentation)]
-        return self._verifier.verify(claim, given, [each for each in taken if isinstance(each, TraitResult)])
+            return verify(verification, self._read(samples))
+        with desk_held(self.home.folder, f"a verification by {getpass.getuser()}"):
+            enrolled = set() if verification.claim.locked_out else {t.trait for t in verification.templates}
+            devices = [device for device in self.desk.choose(traits) if self.desk.drivers[device].trait in enrolled]
+            return verify(verification, [self._dialogue(attendant).sample_to_verify(d, client) for d in devices])
+
+    def unlock(self, name: str) -> None:
+        """Lift a lock-out, once the client's identity has been checked another way."""
+        with self._vault.transaction():
+            self._vault.record_event("unlocked", name, {"operator": getpass.getuser()})
+            self._vault.set_standing(name, Standing())
 
     def clients(self) -> list[ClientSummary]:
         return self._vault.clients()

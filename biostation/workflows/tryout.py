@@ -17,6 +17,9 @@ from biostation.workflows.throwaway import throwaway_station
 
 CLIENT = "you"
 CONFIG = """
+[sessions]
+lockout_failures = 1000
+
 [activities.one-trait]
 target_fmr = 0.01
 sources = 1

@@ -10,6 +10,7 @@ from biostation.core.samples import Sample
 from biostation.drivers import Driver
 from biostation.drivers.slot_unit import SlotUnit
 from biostation.edge.modalities import TRAITS
+from biostation.edge.modalities.matcher import Features
 from biostation.edge.modalities.trait import Challenge, Endpointer
 from biostation.edge.station.attendant import Attendant, Request
 from biostation.edge.station.capture import capture
@@ -50,22 +51,29 @@ class Dialogue:
             for unit, slot in slots.values():
                 self.vault.release_slot(unit, slot)
 
-    def sample_to_verify(self, device: str, client: str) -> Presentation | TraitResult:
+    def sample_to_verify(self, device: str, client: str, hint: str | None = None) -> Presentation | TraitResult:
         """The sample, or why there is none. The other traits may still decide."""
         driver = self.desk.drivers[device]
         missed = partial(TraitResult, driver.trait, origin=self.desk.origin)
         try:
             if not isinstance(driver, SlotUnit):
-                return self._capture(Request(driver.trait, device, TRAITS[driver.trait].prompt))
-            slot = dict(self.vault.client(client).slots).get(driver.unit)
+                return self._capture(Request(driver.trait, device, TRAITS[driver.trait].prompt, hint=hint))
+            slot = self.vault.slots(client).get(driver.unit)
             if slot is None:
                 return missed(Status.NOT_ENROLLED, note=f"The client has no slot in {driver.unit}.")
             delete_retired_slots(self.desk, self.vault, [device])
-            return self._ask_unit(device, partial(driver.verify, slot))
+            return self._ask_unit(device, partial(driver.verify, slot), hint)
         except TryAgain as error:
             return missed(Status.UNUSABLE, note=error.remedy)
         except DeviceError as error:
             return missed(Status.DEVICE_FAULT, note=str(error))
+
+    def test_capture(self, device: str) -> Features:
+        trait = TRAITS[self.desk.drivers[device].trait]
+        return self._features(self._capture(Request(trait.name, device, trait.prompt)))
+
+    def _features(self, presentation: Presentation) -> Features:
+        return extract(self.models.default(TRAITS[presentation.trait], presentation.sample), presentation)
 
     def _usable_samples(self, device: str) -> list[Presentation]:
         """The trait's number of them. A poor one is asked for again, with its hint."""
@@ -76,7 +84,7 @@ class Dialogue:
             request = Request(trait.name, device, trait.prompt, len(given) + 1, trait.enrolment_samples, hint)
             try:
                 presentation = self._capture(request)
-                extract(self.models.default(trait, presentation.sample), presentation)
+                self._features(presentation)
             except TryAgain as failure:
                 if not spare_tries:
                     raise
@@ -95,8 +103,10 @@ class Dialogue:
         ask, finished = partial(self.attendant.ask, request), partial(self.attendant.finished, request)
         return self._take(request, lambda driver: capture(driver, trait, on_ready=ask, finished=finished))
 
-    def _ask_unit(self, device: str, question: Callable[[Callable[[], None]], Sample]) -> Presentation:
-        request = Request(self.desk.drivers[device].trait, device, UNIT_PROMPT)
+    def _ask_unit(
+        self, device: str, question: Callable[[Callable[[], None]], Sample], hint: str | None = None
+    ) -> Presentation:
+        request = Request(self.desk.drivers[device].trait, device, UNIT_PROMPT, hint=hint)
         return self._take(request, lambda _: question(partial(self.attendant.ask, request)))
 
     def _take(self, request: Request, obtain: Callable[[Driver], Sample]) -> Presentation:

@@ -9,6 +9,7 @@ from biostation.edge.vault.records import (
     Consent,
     EnrolMode,
     IdCheck,
+    Standing,
     StoredTemplate,
     TemplateDescription,
 )
@@ -21,6 +22,7 @@ __all__ = [
     "Consent",
     "EnrolMode",
     "IdCheck",
+    "Standing",
     "StoredTemplate",
     "TemplateDescription",
     "Vault",

@@ -6,7 +6,7 @@ from typing import Self
 
 from biostation.core.errors import InputError
 from biostation.core.sealing import Key
-from biostation.edge.vault.records import Consent, IdCheck, Slot, TemplateDescription, now
+from biostation.edge.vault.records import Consent, IdCheck, Slot, Standing, TemplateDescription, now
 
 
 @dataclass
@@ -19,6 +19,7 @@ class Dossier:
     id_checks: list[IdCheck] = field(default_factory=list)
     templates: list[TemplateDescription] = field(default_factory=list)
     slots: list[Slot] = field(default_factory=list)
+    standing: Standing = field(default_factory=Standing)
 
     @property
     def traits(self) -> list[str]:
@@ -58,4 +59,5 @@ class Dossier:
             id_checks=[IdCheck(**check) for check in fields["id_checks"]],
             templates=[TemplateDescription(**template) for template in fields["templates"]],
             slots=[(unit, slot) for unit, slot in fields["slots"]],
+            standing=Standing(**fields["standing"]),
         )

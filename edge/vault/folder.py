@@ -32,6 +32,13 @@ CREATE TABLE audit (
 CREATE INDEX audit_by_subject ON audit (subject, revises);
 CREATE TABLE slots (unit TEXT, slot INTEGER, state TEXT NOT NULL, reserved_at_s REAL, PRIMARY KEY (unit, slot));
 CREATE INDEX slots_by_state ON slots (state);
+CREATE TABLE shelves (
+    number INTEGER PRIMARY KEY, shelf TEXT NOT NULL, lookup BLOB NOT NULL UNIQUE, state TEXT NOT NULL,
+    owner BLOB, sealed BLOB NOT NULL, residue BLOB
+);
+CREATE INDEX shelves_in_order ON shelves (shelf);
+CREATE INDEX shelves_by_state ON shelves (shelf, state);
+CREATE INDEX shelves_by_owner ON shelves (owner);
 CREATE TABLE scrubs (number INTEGER PRIMARY KEY AUTOINCREMENT);
 """
 

@@ -1,6 +1,6 @@
 """What goes into the vault and what comes out. Times are ISO 8601 text, in UTC."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
@@ -54,6 +54,14 @@ class IdCheck:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """What a client's last visits mean for the next one."""
+
+    failures: int = 0  # in a row
+    poor_traits: list[str] = field(default_factory=list)  # that gave no usable sample last time
+
+
+@dataclass(frozen=True)
 class AuditEntry:
     number: int
     at: str
@@ -76,4 +84,5 @@ class ClientRecord(ClientSummary):
     id_checks: list[IdCheck]
     templates: list[TemplateDescription]
     slots: list[Slot]
+    standing: Standing
     history: list[AuditEntry]

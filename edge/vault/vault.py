@@ -7,14 +7,24 @@ from pathlib import Path
 from typing import Self
 
 from biostation.core.errors import InputError, VaultError
+from biostation.core.sealing import Key
 from biostation.edge.vault.audit import AuditTrail
 from biostation.edge.vault.clients import Clients
 from biostation.edge.vault.database import Database
 from biostation.edge.vault.dossier import Dossier
 from biostation.edge.vault.folder import DATABASE_FILE, Unlocked, create_files, holds_vault, unlock
 from biostation.edge.vault.names import checked_name
-from biostation.edge.vault.records import AuditEntry, ClientRecord, ClientSummary, EnrolMode, Slot, StoredTemplate
+from biostation.edge.vault.records import (
+    AuditEntry,
+    ClientRecord,
+    ClientSummary,
+    EnrolMode,
+    Slot,
+    Standing,
+    StoredTemplate,
+)
 from biostation.edge.vault.scrubbing import scrub_if_requested
+from biostation.edge.vault.shelves import Shelf, disown
 from biostation.edge.vault.slots import Slots
 
 log = logging.getLogger(__name__)
@@ -129,6 +139,40 @@ class Vault:
         with self._reading(client) as dossier:
             return self._clients.templates(dossier)
 
+    def summary(self, client: str) -> ClientSummary | None:
+        with self._database.transaction(write=False):
+            dossier = self._clients.find(client)
+        return ClientSummary(dossier.name, dossier.enrolled_at, dossier.traits) if dossier else None
+
+    def template_ids(self, client: str) -> set[str]:
+        """Any erasure or replacement changes them."""
+        with self._database.transaction(write=False):
+            dossier = self._clients.find(client)
+        return {template.id for template in dossier.templates} if dossier else set()
+
+    def slots(self, client: str) -> dict[str, int]:
+        """The client's slot in each unit."""
+        with self._reading(client) as dossier:
+            return dict(dossier.slots)
+
+    def standing(self, client: str) -> Standing:
+        with self._reading(client) as dossier:
+            return dossier.standing
+
+    def set_standing(self, client: str, standing: Standing) -> None:
+        with self.transaction():
+            dossier = self._clients.get(client)
+            if dossier.standing != standing:
+                dossier.standing = standing
+                self._clients.save(dossier, "standing", {"failures": standing.failures})
+
+    def shelf(self, name: str) -> Shelf:
+        return Shelf(self._database, self._unlocked.key, name)
+
+    def secret(self, purpose: str) -> Key:
+        """A key of this vault's own that never changes, and tells nothing about the others."""
+        return self._unlocked.key.derive("secret", purpose)
+
     def seen_before(self, client: str, digests: Iterable[bytes]) -> set[bytes]:
         with self._reading(client) as dossier:
             return self._clients.remembered(dossier, digests)
@@ -163,6 +207,7 @@ class Vault:
                 id_checks=dossier.id_checks,
                 templates=dossier.templates,
                 slots=dossier.slots,
+                standing=dossier.standing,
                 history=self._audit.entries(dossier.key),
             )
 
@@ -172,6 +217,7 @@ class Vault:
             dossier = self._clients.get(client)
             self._slots.retire(dossier.slots)
             self._clients.delete(dossier)
+            disown(self._database, self._unlocked.key, client)
             self.record_event("client erased")
 
     def verify_audit(self) -> int:
@@ -189,7 +235,7 @@ class Vault:
             self._slots.release(unit, slot)
 
     def slots_to_delete(self, unit: str | None = None) -> list[Slot]:
-        with self.transaction():
+        with self._database.transaction(write=True):
             return self._slots.retired(unit)
 
     def slot_deleted(self, unit: str, slot: int) -> None:

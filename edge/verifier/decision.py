@@ -41,6 +41,7 @@ class Reason(StrEnum):
     REPLAY = "replay"
     SPOOF_SUSPECTED = "spoof_suspected"
     INVALID_SCORE = "invalid_score"
+    LOCKED_OUT = "locked_out"
     NOT_STORED = "not_stored"
 
 
@@ -50,6 +51,7 @@ class Status(StrEnum):
     SCORED = "scored"
     UNUSABLE = "unusable"
     DEVICE_FAULT = "device_fault"
+    SET_ASIDE = "set_aside"
     NOT_ENROLLED = "not_enrolled"
     NOT_CALIBRATED = "not_calibrated"
     SPOOF_SUSPECTED = "spoof_suspected"
@@ -97,6 +99,12 @@ class Decision:
         broken = any(result.status is Status.DEVICE_FAULT for result in self.traits)
         short = self.reason in (Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
         return self.reason is Reason.NOT_STORED or (broken and short)
+
+    @property
+    def counts_as_failure(self) -> bool:
+        """Toward a lock-out. A broken device or an unusable sample does not."""
+        alarms = (Reason.NO_MATCH, Reason.CONFLICT, Reason.REPLAY, Reason.SPOOF_SUSPECTED)
+        return not self.accepted and (self.reason in alarms or any((r.evidence or 0) < 0 for r in self.traits))
 
     def __bool__(self) -> bool:
         """So that `if station.verify(...)` cannot let a referral through."""

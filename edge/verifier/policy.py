@@ -32,6 +32,8 @@ class Claim:
     activity: Activity
     fusion: FusionSettings
     test: bool
+    locked_out: bool = False
+    may_retry: bool = True
 
 
 def decide(claim: Claim, hearings: Sequence[Hearing]) -> Decision:
@@ -51,7 +53,7 @@ def decide(claim: Claim, hearings: Sequence[Hearing]) -> Decision:
     reason, explanation = _judge(claim, traits, panel, weighing)
     outcome = Outcome.ACCEPT if reason is Reason.MATCH else Outcome.REFER
     if hints := _hints_worth_a_retry(reason, traits):
-        outcome, reason, explanation = Outcome.RETRY, Reason.POOR_SAMPLE, hints
+        outcome, reason, explanation = Outcome.RETRY if claim.may_retry else Outcome.REFER, Reason.POOR_SAMPLE, hints
     return Decision(
         outcome=outcome,
         reason=reason,
@@ -85,6 +87,8 @@ def _panel(claim: Claim, scored: Sequence[Hearing]) -> Panel:
 
 def _judge(claim: Claim, traits: Sequence[TraitResult], panel: Panel, weighing: Weighing | None) -> tuple[Reason, str]:
     activity = claim.activity
+    if claim.locked_out:
+        return Reason.LOCKED_OUT, "The client is locked out after repeated failures, until an assistant lifts that."
     for result in traits:
         if result.status in ALARMS:
             return ALARMS[result.status], f"{result.trait}: {result.note}"

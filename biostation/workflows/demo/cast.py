@@ -43,7 +43,7 @@ class SyntheticPerson:
     seed: int
 
     def sample(self, trait: str, number: int, challenge: Challenge | None = None) -> Sample:
-        return self._made(trait, trait, number % 100, *([challenge.position_at] if challenge else []))
+        return self._made(trait, trait, number % 2**31, *([challenge.position_at] if challenge else []))
 
     def forgery(self) -> Sample:
         return self._made("signature", "forgery", 0)

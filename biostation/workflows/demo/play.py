@@ -1,7 +1,6 @@
 """Enrols the cast through the drivers, then lets clients, impostors and forgers try."""
 
 import itertools
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,12 +8,10 @@ from pathlib import Path
 
 from biostation.core.errors import SpoofSuspected, TryAgain
 from biostation.core.progress import Notice, Progress, no_notice, no_progress, reported
-from biostation.core.samples import PenTrace, Sample, UnitAnswer
 from biostation.drivers import DRIVERS
-from biostation.edge.station.attendant import Request
 from biostation.edge.verifier.decision import Decision
-from biostation.simulators.people.pen_motion import pen_motion
 from biostation.workflows.demo.cast import Person, SyntheticPerson, chimeras
+from biostation.workflows.demo.visitors import Visitor
 from biostation.workflows.simulated_desk import SimulatedDesk
 from biostation.workflows.throwaway import throwaway_station
 
@@ -92,7 +89,7 @@ def run_demo(data: Path | None = None, *, progress: Progress = no_progress, noti
         for index, person in enumerate(reported(cast, len(cast), "enrolling and verifying", progress)):
             client = f"{report.people}-{index + 1}"
             kit = [name for name in kits[index % len(kits)] if name in desk.drivers]
-            enrolling = _Visitor(desk, person, first=0)
+            enrolling = Visitor(person, first=0)
             try:
                 station.enrol(client, id_checked=True, consent=True, traits=kit, attendant=desk.person(enrolling))
             except (TryAgain, SpoofSuspected) as error:
@@ -100,10 +97,10 @@ def run_demo(data: Path | None = None, *, progress: Progress = no_progress, noti
                 continue
             report.enrolled[client] = kit
             # Each brings samples that this client's record has never seen, so that no referral is for a replay.
-            visitors = [(Role.CLIENT, _Visitor(desk, person, first=-n - 1)) for n in range(REAL_PROBES if real else 1)]
-            visitors.append((Role.IMPOSTOR, _Visitor(desk, cast[index - 1], first=-1)))
+            visitors = [(Role.CLIENT, Visitor(person, first=-n - 1)) for n in range(REAL_PROBES if real else 1)]
+            visitors.append((Role.IMPOSTOR, Visitor(cast[index - 1], first=-1)))
             if any(desk.drivers[name].trait == "signature" for name in kit) and (forgery := person.forgery()):
-                visitors.append((Role.FORGER, _Visitor(desk, cast[index - 1], first=-2, signature=forgery)))
+                visitors.append((Role.FORGER, Visitor(cast[index - 1], first=-2, signature=forgery)))
             for role, visitor in visitors:
                 report.attempts.append(
                     Attempt(role, station.verify(client, traits=kit, attendant=desk.person(visitor)))
@@ -112,26 +109,3 @@ def run_demo(data: Path | None = None, *, progress: Progress = no_progress, noti
         accepted = [attempt.decision.accepted for attempt in report.attempts if attempt.role is role]
         report.tallies[role] = Tally(len(accepted), accepted.count(role is not Role.CLIENT))
     return report
-
-
-@dataclass
-class _Visitor:
-    """A person at the desk, who gives each trait's samples from number `first` on."""
-
-    desk: SimulatedDesk
-    person: Person
-    first: int
-    signature: Sample | None = None  # in place of their own
-    given: Counter[str] = field(default_factory=Counter)
-
-    def __call__(self, request: Request) -> Sample:
-        wanted = self.desk.simulators[request.device].plays
-        if wanted is UnitAnswer:
-            return UnitAnswer(unit="", slot=self.person.seed + 1, matched=True)  # to the simulator, a slot is a finger
-        number = self.first + self.given[request.trait]
-        self.given[request.trait] += 1
-        forgery = self.signature if request.trait == "signature" else None
-        sample = forgery or self.person.sample(request.trait, number, request.challenge)
-        if isinstance(sample, PenTrace) and wanted is not PenTrace:
-            return pen_motion(sample, seed=len(sample.time_s))
-        return sample
