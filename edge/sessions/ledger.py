@@ -1,0 +1,136 @@
+"""Every session's record, signed result, audit entry and outbox row, which are stored together or not at all."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from biostation.core.clock import clock_synchronised, wall_time
+from biostation.core.validation import Strict
+from biostation.edge.sessions.messages import (
+    Caller,
+    Code,
+    Ending,
+    Kind,
+    Refused,
+    Result,
+    SessionRecord,
+    Signed,
+    Verdict,
+)
+from biostation.edge.sessions.outbox import Outbox
+from biostation.edge.sessions.signing import Signer
+from biostation.edge.vault import Standing
+from biostation.edge.verifier.home import Home
+
+MOST_LISTED = 1000
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    outcome: Verdict
+    reason: str
+    explanation: str | None = None
+    traits: Sequence[str] = ()
+    decision: dict[str, Any] | None = None
+
+
+def request_digest(kind: Kind, request: Strict, caller: Caller) -> str:
+    return hashlib.sha256(f"{kind} {request.model_dump_json()} {caller.name}".encode()).hexdigest()
+
+
+class Ledger:
+    def __init__(self, home: Home) -> None:
+        self._vault, self._config = home.vault, home.config
+        self._shelf = home.vault.shelf("sessions")
+        self.signer = Signer(home.vault)
+        self.outbox = Outbox(home.vault, home.config.sessions.outbox_limit)
+
+    def find(self, reference: str) -> SessionRecord | None:
+        document = self._shelf.get(reference)
+        return SessionRecord.model_validate(document) if document else None
+
+    def newest(self, count: int, state: str | None = None) -> list[SessionRecord]:
+        return [SessionRecord.model_validate(each) for each in self._shelf.newest(min(count, MOST_LISTED), state)]
+
+    def put(self, record: SessionRecord) -> None:
+        awaits_ruling = record.outcome is Verdict.REFER and record.ruling is None
+        erased = {"client": None, "decision": None, "explanation": None, "ruling_note": None, "request_digest": ""}
+        nameless = {name: self._nameless(signed) for name in ("signed", "ruling") if (signed := getattr(record, name))}
+        residue = record.model_copy(update=erased | nameless).model_dump(mode="json")
+        state = "referred" if awaits_ruling else record.state
+        self._shelf.put(record.reference, record.model_dump(mode="json"), state, record.client, residue)
+
+    def finish(self, reference: str, conclusion: Conclusion) -> SessionRecord:
+        with self._vault.transaction():
+            record = self._get(reference)  # read again: the client may have been erased meanwhile
+            signed = self._publish(record, record.kind, conclusion)
+            told = {name: getattr(conclusion, name) for name in ("outcome", "reason", "explanation", "decision")}
+            record = record.model_copy(update=told | {"state": "finished", "signed": signed})
+            self.put(record)
+        return record
+
+    def abandon_leftovers(self) -> None:
+        """The sessions that were running when the station last stopped."""
+        for record in self.newest(MOST_LISTED, "running"):
+            self.finish(record.reference, Conclusion(Verdict.ABANDONED, Ending.RESTARTED))
+
+    def rule(self, reference: str, approve: bool, note: str | None, caller: Caller) -> SessionRecord:
+        """The first ruling stands. An approval also lifts a lock-out."""
+        with self._vault.transaction():
+            record = self._get(reference)
+            if record.outcome is not Verdict.REFER:
+                raise Refused(Code.NOT_REFERRED, "That session was not referred", "Choose one of the open referrals.")
+            if record.ruling:
+                cause = f"{record.ruling.result.ruled_by} has already ruled: {record.ruling.result.outcome}"
+                raise Refused(Code.ALREADY_RULED, cause, "Start a new verification if that was wrong.")
+            if approve:
+                if record.client is None:
+                    raise Refused(Code.UNKNOWN_CLIENT, "That client has been erased", "Decline the referral.")
+                self._vault.set_standing(record.client, Standing())
+            conclusion = Conclusion(Verdict.APPROVED if approve else Verdict.DECLINED, Ending.RULED)
+            ruling = self._publish(record, Kind.RULING, conclusion, ruled_by=caller.name)
+            record = record.model_copy(update={"ruling": ruling, "ruling_note": note})
+            self.put(record)
+        return record
+
+    def _get(self, reference: str) -> SessionRecord:
+        if record := self.find(reference):
+            return record
+        raise unknown_reference(reference)
+
+    def _publish(
+        self, record: SessionRecord, kind: Kind, conclusion: Conclusion, ruled_by: str | None = None
+    ) -> Signed:
+        now = wall_time()
+        lifetime = timedelta(seconds=self._config.sessions.result_lifetime_s)
+        result = Result(
+            station=self._config.name,
+            test=not self._vault.live,
+            kind=kind,
+            reference=record.reference,
+            client=record.client,
+            activity=record.activity,
+            outcome=conclusion.outcome,
+            reason=conclusion.reason,
+            traits=tuple(conclusion.traits),
+            requested_by=record.requested_by,
+            ruled_by=ruled_by,
+            decided_at=now.isoformat(timespec="seconds"),
+            expires_at=(now + lifetime).isoformat(timespec="seconds"),
+            clock_synchronised=clock_synchronised(),
+        )
+        signed = self.signer.sign(result)
+        enrolled = record.client if record.client and self._vault.summary(record.client) else None
+        audited = {"reference", "outcome", "reason", "requested_by", "ruled_by"}
+        self._vault.record_event(f"{kind} session", enrolled, result.model_dump(include=audited, exclude_none=True))
+        self.outbox.add_decision(signed, self._nameless(signed))
+        return signed
+
+    def _nameless(self, signed: Signed) -> Signed:
+        return self.signer.sign(signed.result.model_copy(update={"client": None}))
+
+
+def unknown_reference(reference: str) -> Refused:
+    return Refused(Code.UNKNOWN_REFERENCE, f"No session has the reference {reference!r}", "Check the reference.")

@@ -1,0 +1,295 @@
+"""The one door to a running station. The screens, HTTP and MQTT all come through it, from any thread."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, suppress
+from typing import Self, TypeAlias
+
+from biostation.core.clock import wall_time
+from biostation.core.errors import InputError, VaultError
+from biostation.edge.sessions.accounts import Accounts
+from biostation.edge.sessions.conduct import Conduct, Storing
+from biostation.edge.sessions.ledger import Ledger, request_digest, unknown_reference
+from biostation.edge.sessions.messages import (
+    Caller,
+    Code,
+    DeskState,
+    Ending,
+    EnrolmentStatus,
+    EnrolRequest,
+    Kind,
+    Refused,
+    Scope,
+    SessionRecord,
+    SessionView,
+    TriggerRequest,
+    Verdict,
+    VerifyRequest,
+)
+from biostation.edge.sessions.runner import Runner
+from biostation.edge.sessions.session import Session
+from biostation.edge.station.attendant import Attendant
+from biostation.edge.station.desk_lock import desk_held, name_holder
+from biostation.edge.station.health import DeviceHealth, DeviceState
+from biostation.edge.station.slots import delete_retired_slots
+from biostation.edge.station.supervision import SupervisedDesk
+from biostation.edge.vault import ClientSummary, Standing, checked_name
+from biostation.edge.verifier.home import Home
+from biostation.edge.verifier.models import ModelStore
+
+log = logging.getLogger(__name__)
+
+RESULT_SHOWN_S = 8.0
+STOP_WAIT_S = 5.0
+UPKEEP_EVERY_S = 0.25
+STUCK_AFTER_S = 60.0
+SERVICE = "the running service"
+
+Listener: TypeAlias = Callable[[SessionRecord | None], None]
+"""Told of any change at the desk, with the record if a session has just been decided or ruled on. It must be quick."""
+
+
+class Reception:
+    """Requests raise `Refused` with a code, another InputError for a bad value, or VaultError for a station's fault."""
+
+    def __init__(self, home: Home, models: ModelStore, desk: SupervisedDesk, person: Attendant | None = None) -> None:
+        self.home, self.desk = home, desk
+        self.accounts = Accounts(home.vault)
+        self._ledger = Ledger(home)
+        self.outbox, self.signer = self._ledger.outbox, self._ledger.signer
+        self._models, self._person = models, person or Attendant()
+        self._switches = home.vault.shelf("switches")
+        self._switched_off = frozenset(each["trait"] for each in self._switches.oldest(len(desk.drivers) + 100))
+        self._listeners: list[Listener] = []
+        self._starting = threading.Lock()
+        self._runner: Runner | None = None
+        self._closing = threading.Event()
+        self._upkeep_done_s = time.monotonic()
+        self._resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._resources.enter_context(desk_held(self.home.folder, SERVICE))
+        self._upkeep = threading.Thread(target=self._keep_up, name="upkeep", daemon=True)
+        with suppress(VaultError):  # on a full disk the station still starts, and says what is wrong
+            self._ledger.abandon_leftovers()
+        self._upkeep.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._resources, self._starting:
+            self._closing.set()
+            if self._runner:
+                self._runner.stop(Ending.RESTARTED)
+                self._runner.wait(STOP_WAIT_S)
+            self._upkeep.join(STOP_WAIT_S)
+
+    def subscribe(self, listener: Listener) -> None:
+        self._listeners.append(listener)
+
+    def alive(self) -> bool:
+        """For the watchdog: false if the upkeep or a session has hung."""
+        overdue = self._runner is not None and self._runner.overdue_s > STUCK_AFTER_S
+        return time.monotonic() - self._upkeep_done_s < STUCK_AFTER_S and not overdue
+
+    def verify(self, request: VerifyRequest, caller: Caller) -> SessionView:
+        """Like `enrol` and `trigger`, it returns at once, and the same request again gives the same session."""
+        caller.require(Scope.VERIFY)
+        activity = request.activity or self.home.config.default_activity
+        self.home.config.activity(activity)
+        return self._start(Kind.VERIFY, request, caller, activity, lambda conduct: conduct.verification(request))
+
+    def enrol(self, request: EnrolRequest, caller: Caller) -> SessionView:
+        caller.require(Scope.ENROL)
+        if request.mode == "replace":
+            caller.require(Scope.ERASE)
+        self.desk.choose(request.traits)
+        operator = checked_name(request.operator or caller.name, "operator")
+        return self._start(Kind.ENROL, request, caller, None, lambda conduct: conduct.enrolment(request, operator))
+
+    def trigger(self, request: TriggerRequest, caller: Caller) -> SessionView:
+        caller.require(Scope.DEVICES)
+        self.desk.choose([request.trait])
+        return self._start(Kind.TRIGGER, request, caller, None, lambda conduct: conduct.test_capture(request))
+
+    def cancel(self, reference: str, caller: Caller) -> SessionView:
+        """A session that was decided first keeps its result."""
+        self.session(reference, caller)
+        if (runner := self._runner) and runner.session.record.reference == reference:
+            runner.stop(Ending.CANCELLED)
+            runner.wait(STOP_WAIT_S)
+        return self.session(reference, caller)
+
+    def session(self, reference: str, caller: Caller) -> SessionView:
+        record = self._ledger.find(reference)
+        if record is None or (record.requested_by != caller.name and Scope.REVIEW not in caller.scopes):
+            raise unknown_reference(reference)
+        return record.view()
+
+    def enrolment_status(self, client: str, caller: Caller) -> EnrolmentStatus:
+        caller.require(Scope.ENROL if Scope.ENROL in caller.scopes else Scope.VERIFY)
+        if (found := self.home.vault.summary(client)) is None:
+            return EnrolmentStatus(client=client, enrolled=False)
+        locked_out = self.home.vault.standing(client).failures >= self.home.config.sessions.lockout_failures
+        return EnrolmentStatus(client=found.name, enrolled=True, traits=tuple(found.traits), locked_out=locked_out)
+
+    def clients(self, caller: Caller) -> list[ClientSummary]:
+        caller.require(Scope.REVIEW)
+        return self.home.vault.clients()
+
+    def history(self, caller: Caller, count: int = 50) -> list[SessionRecord]:
+        """Newest first, with each trait's evidence."""
+        caller.require(Scope.REVIEW)
+        return self._ledger.newest(count)
+
+    def referrals(self, caller: Caller, count: int = 50) -> list[SessionRecord]:
+        """Those that await a ruling, newest first."""
+        caller.require(Scope.REVIEW)
+        return self._ledger.newest(count, "referred")
+
+    def rule(self, reference: str, caller: Caller, *, approve: bool, note: str | None = None) -> SessionView:
+        caller.require(Scope.RULE)
+        record = self._ledger.rule(reference, approve, note, caller)
+        self._changed(record)
+        return record.view()
+
+    def unlock(self, client: str, caller: Caller) -> None:
+        caller.require(Scope.RULE)
+        with self.home.vault.transaction():
+            self.home.vault.record_event("unlocked", self._enrolled(client), {"operator": caller.name})
+            self.home.vault.set_standing(client, Standing())
+
+    def erase(self, client: str, caller: Caller) -> None:
+        caller.require(Scope.ERASE)
+        with self.home.vault.transaction():
+            name = self._enrolled(client)
+            self.home.vault.erase(name)
+            self.home.vault.record_event("erasure ordered", details={"operator": caller.name})
+        if (runner := self._runner) and runner.session.record.client == name:
+            runner.stop(Ending.CLIENT_CHANGED)
+
+    def configure(self, trait: str, caller: Caller, *, enabled: bool) -> None:
+        """A trait that is switched off is treated as unplugged, also after a restart: the bar stays where it is."""
+        caller.require(Scope.DEVICES)
+        trait = self.desk.drivers[self.desk.choose([trait])[0]].trait
+        with self.home.vault.transaction():
+            self._switches.remove(trait) if enabled else self._switches.put(trait, {"trait": trait})
+            self.home.vault.record_event("trait switched", details={"trait": trait, "on": enabled, "by": caller.name})
+        self._switched_off = self._switched_off - {trait} if enabled else self._switched_off | {trait}
+        self._changed()
+
+    @property
+    def switched_off(self) -> frozenset[str]:
+        return self._switched_off
+
+    def devices(self) -> list[DeviceHealth]:
+        return list(self.desk.health().values())
+
+    def state(self) -> DeskState:
+        if (runner := self._runner) is None:
+            return DeskState()
+        if runner.result is None:
+            return runner.session.state()
+        lingers = time.monotonic() - runner.ended_s < RESULT_SHOWN_S and not runner.session.stopped.is_set()
+        return DeskState(
+            session=runner.result.view() if lingers and runner.result.outcome != Verdict.ABANDONED else None
+        )
+
+    def _start(
+        self,
+        kind: Kind,
+        request: VerifyRequest | EnrolRequest | TriggerRequest,
+        caller: Caller,
+        activity: str | None,
+        work: Callable[[Conduct], AbstractContextManager[Storing]],
+    ) -> SessionView:
+        digest = request_digest(kind, request, caller)
+        with self._starting:
+            if earlier := self._ledger.find(request.reference):
+                if earlier.request_digest != digest:
+                    cause = f"The reference {request.reference!r} belongs to another request"
+                    raise Refused(Code.REFERENCE_REUSED, cause, "Use a new reference for each request.")
+                return earlier.view()
+            self._require_free_desk()
+            with self.home.vault.transaction():
+                self._ledger.abandon_leftovers()
+                record = SessionRecord(
+                    reference=checked_name(request.reference, "reference"),
+                    kind=kind,
+                    client=self._client_of(request),
+                    activity=activity,
+                    requested_by=caller.name,
+                    channel=caller.channel,
+                    started_at=wall_time().isoformat(timespec="seconds"),
+                    request_digest=digest,
+                )
+                self._ledger.put(record)
+            name_holder(self.home.folder, f"{SERVICE}, in {_described(record)}")
+            conduct = Conduct(
+                self.home, self._models, self.desk, Session(record, self._person, self._changed), self._states
+            )
+            self._runner = Runner(conduct, work, self._ledger, self._closing, self._ended)
+        self._changed()
+        return record.view()
+
+    def _require_free_desk(self) -> None:
+        if self._closing.is_set():
+            raise Refused(Code.STATION_FAULT, "The station is stopping", "Try again in a few seconds.")
+        if runner := self._runner:
+            nearly_over = runner.session.stopped.is_set() or runner.deciding
+            if not runner.wait(STOP_WAIT_S if nearly_over else 0):
+                cause = f"The desk is taken by {_described(runner.session.record)}"
+                raise Refused(Code.BUSY, cause, "Wait for it to end, or have it cancelled.")
+
+    def _client_of(self, request: VerifyRequest | EnrolRequest | TriggerRequest) -> str | None:
+        if isinstance(request, TriggerRequest):
+            return None
+        if isinstance(request, VerifyRequest) or request.mode != "new":
+            return self._enrolled(request.client)
+        if self.home.vault.summary(request.client):
+            cause = f"{request.client!r} is already enrolled"
+            raise Refused(Code.ALREADY_ENROLLED, cause, 'Use the mode "add" or "replace".')
+        return checked_name(request.client)
+
+    def _enrolled(self, client: str) -> str:
+        if found := self.home.vault.summary(client):
+            return found.name
+        raise Refused(Code.UNKNOWN_CLIENT, f"No client is enrolled as {client!r}", "Check the name, or enrol them.")
+
+    def _states(self) -> dict[str, DeviceState]:
+        return {h.device: DeviceState.FAULTY if h.trait in self._switched_off else h.state for h in self.devices()}
+
+    def _ended(self, record: SessionRecord) -> None:
+        name_holder(self.home.folder, SERVICE)
+        self._changed(record)
+
+    def _changed(self, record: SessionRecord | None = None) -> None:
+        for listener in self._listeners:
+            try:
+                listener(record)
+            except Exception:
+                log.exception("A listener failed")
+
+    def _keep_up(self) -> None:
+        """Report each device's change of state, and carry erasures to the vein units while the desk is free."""
+        reported: dict[str, DeviceState] = {}
+        while not self._closing.wait(UPKEEP_EVERY_S):
+            with suppress(VaultError, InputError):  # tried again in the next round
+                for health in self.devices():
+                    if health.state not in (reported.get(health.device), DeviceState.STARTING):
+                        self.outbox.add_health(health)
+                        reported[health.device] = health.state
+                        self._changed()
+                if self._starting.acquire(blocking=False):
+                    try:
+                        if self._runner is None or self._runner.wait(0):
+                            delete_retired_slots(self.desk, self.home.vault, self.desk.drivers)
+                    finally:
+                        self._starting.release()
+            self._upkeep_done_s = time.monotonic()
+
+
+def _described(record: SessionRecord) -> str:
+    """Who has the desk. It does not name the client."""
+    return f"{record.requested_by}'s {record.kind} session ({record.channel}, since {record.started_at})"
