@@ -123,7 +123,7 @@ def load_realsense() -> Any:
     try:
         import pyrealsense2
     except ImportError:
-        remedy = "Install the extra with `pip install 'biostation[realsense]'`, and the package libusb-1.0-0."
+        remedy = "Install pyrealsense2 (the extra `realsense`) with pip, and the package libusb-1.0-0."
         raise DeviceError(Fault.ABSENT, "The RealSense library is missing", remedy) from None
     return pyrealsense2
 
