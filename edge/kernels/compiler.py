@@ -1,31 +1,28 @@
 """The one way in which kernels are compiled, and the check that guards them."""
 
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
 from numpy.typing import ArrayLike, NDArray
+
+from biostation.edge.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every fast-math flag but "no NaN" and "no infinity", which would let a non-finite value pass for a number.
 FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
-# Beside the sources, the cache would outlive an uninstall and fail on a read-only installation.
-if not os.environ.get("NUMBA_CACHE_DIR"):
-    os.environ["NUMBA_CACHE_DIR"] = str(platformdirs.user_cache_path("biostation") / "numba")
-    numba.config.reload_config()
-
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Kernels are serial and release the GIL, so any thread may call them.
 
-    The cache notices only changes to the kernel's own file: keep what a kernel calls in that file.
+    The cache notices only changes in the kernel's own folder: keep what a kernel uses in that folder.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")(function))
+    compiled: Any = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy")(function)
+    compiled._cache = KernelCache(function)  # what `cache=True` would set; Numba has no public way to replace it
+    return cast(Function, compiled)
 
 
 def checked(values: ArrayLike, *shape: int | None) -> NDArray[np.float32]:

@@ -54,7 +54,7 @@ def lbp_at(grey: NDArray[np.uint8], points: Floats) -> NDArray[np.float32]:
     codes, counts = np.zeros(grey.shape, np.uint8), np.zeros((len(corners), LBP_SIZE), np.uint32)
     _encode_patterns(np.ascontiguousarray(grey), codes)
     _count_patterns(PATTERN_BINS.take(codes), corners, counts)
-    return np.sqrt(counts, dtype=np.float32) / np.float32(WINDOW_PX)
+    return np.asarray(np.sqrt(counts, dtype=np.float32) / np.float32(WINDOW_PX), np.float32)
 
 
 def window_corners(grey: NDArray[np.uint8], points: Floats) -> NDArray[np.uint32]:

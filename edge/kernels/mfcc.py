@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from biostation.core.samples import Floats, Integers
 from biostation.edge.kernels.compiler import checked, kernel
@@ -97,7 +97,7 @@ def _load_frames(waveform: Floats, frames: int, window: Floats, points: Floats) 
 
 
 @kernel
-def _butterflies(source: Floats, block: int, roots: Floats, target: Floats) -> None:
+def _butterflies(source: Floats, block: int, roots: NDArray[np.complex64], target: Floats) -> None:
     """One radix-4 pass of Pease's transform, whose rows lie the same way in every pass.
 
     With constant distances and separate buffers, the compiler can prove that lanes do not overlap; in place it cannot.
@@ -120,7 +120,7 @@ def _butterflies(source: Floats, block: int, roots: Floats, target: Floats) -> N
 
 
 @kernel
-def _power_spectrum(points: Floats, roots: Floats, row_of_bin: Integers, power: Floats) -> None:
+def _power_spectrum(points: Floats, roots: NDArray[np.complex64], row_of_bin: Integers, power: Floats) -> None:
     """Each bin and its mirror image hold the spectra of the even and the odd samples, which one butterfly joins."""
     for index in range(_POINTS):
         root = roots[index]

@@ -6,7 +6,7 @@ periods, and evidence is roughly a log-likelihood ratio.
 """
 
 import math
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,7 +82,7 @@ def _best_pairing(
 
 
 @kernel
-def _warp(pairs: Floats, count: int, x: float, y: float) -> tuple[float, float, float, float]:
+def _warp(pairs: Floats, count: int, x: f32, y: f32) -> tuple[f32, f32, f32, f32]:
     """Where a place lies in the other print, and the cosine and sine of its turn, by moving least squares."""
     total = from_x = from_y = to_x = to_y = cos = sin = spread = f32(0)
     for k in range(count):
@@ -103,7 +103,7 @@ def _warp(pairs: Floats, count: int, x: float, y: float) -> tuple[float, float, 
 
 
 @kernel
-def _partner(a: Floats, i: int, gap: float, b: Floats, lone_b: Flags, pairs: Floats, count: int) -> tuple[int, float]:
+def _partner(a: Floats, i: int, gap: f32, b: Floats, lone_b: Flags, pairs: Floats, count: int) -> tuple[int, f32]:
     """The free minutia of b that fits minutia i of a better than chance, or -1. `gap` is a squared length."""
     x, y, cos, sin = _warp(pairs, count, a[X, i], a[Y, i])
     cos, sin = a[COS, i] * cos - a[SIN, i] * sin, a[COS, i] * sin + a[SIN, i] * cos
@@ -122,7 +122,7 @@ def _partner(a: Floats, i: int, gap: float, b: Floats, lone_b: Flags, pairs: Flo
 
 
 @kernel
-def _grow(a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lone_b: Flags) -> tuple[int, float]:
+def _grow(a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lone_b: Flags) -> tuple[int, Any]:
     """Fills `pairs` from the seed (i, j), nearest minutia first. Gives their count and their evidence."""
     gap = np.empty(a.shape[1], f32)  # squared, to the nearest pair
     due = np.empty(a.shape[1], f32)  # the gap under which a minutia is tried, or tried again

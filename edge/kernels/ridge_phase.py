@@ -6,6 +6,7 @@ minutiae can be read from the phase without binarising or thinning (Larkin and F
 
 import math
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -90,7 +91,7 @@ def phase_steps(phase_rad: Floats, normal_rad: Floats) -> tuple[Floats, NDArray[
 
 
 @kernel
-def _wrapped(step: float, expected: float) -> float:
+def _wrapped(step: float, expected: float) -> Any:
     turn = np.float32(2 * math.pi)
     return step - turn * np.floor((step - expected) / turn + np.float32(0.5))
 

@@ -70,7 +70,7 @@ def _emit_count(builder: Any, vectors: Iterator[Any]) -> Any:
     return reduce(builder.add, (builder.extract_element(total, _WORD(lane)) for lane in range(LANES)))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _shared_bits(_typing_context: Any, first: Any, first_start: Any, second: Any, second_start: Any) -> Any:
     """The bits set in both of two blocks. It is portable LLVM code, which becomes AVX, NEON or plain instructions."""
 
@@ -103,7 +103,7 @@ def _search(
             for row in range(2 * reach + 1):
                 shared = 0
                 for block in range(0, size, BLOCK_WORDS):
-                    shared += _shared_bits(patterns, n * size + block, padded, row * row_words + block)
+                    shared += _shared_bits(patterns, n * size + block, padded, row * row_words + block)  # type: ignore[call-arg]
                 overlaps[n, row, column] = shared
 
 

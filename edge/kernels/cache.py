@@ -1,0 +1,89 @@
+"""Compiled kernels on disk. A file that is damaged, stale or someone else's is a miss, and is written again.
+
+Numba's own cache crashes on a damaged file, on a full disk and where nothing is writable, overlooks changes outside
+the kernel's file, and loads the whole compiler before it reads anything, which takes a third of a second.
+"""
+
+import hashlib
+import os
+import pickle
+import stat
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+import platformdirs
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime.nrt import rtsys
+
+from biostation.core.storage import write_atomically
+
+DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+class KernelCache(NullCache):
+    """One file for each signature: a digest, then the machine code. Numba calls the two public methods."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+        self._stamp = _stamp_of(Path(function.__code__.co_filename).parent)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            content = _read_own(self._path(sig, target_context))
+        except OSError:
+            return None
+        digest, code = content[:DIGEST_BYTES], content[DIGEST_BYTES:]
+        if digest != self._digest(code):
+            return None
+        rtsys.initialize(target_context)  # the allocator: all that compiled code needs of the compiler
+        return CompileResult._rebuild(target_context, *pickle.loads(code))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if cres.library.has_dynamic_globals:  # addresses that hold only in this process
+            return
+        code = serialize.dumps(cres._reduce())
+        with suppress(OSError):  # the kernel runs all the same
+            path = self._path(sig, cres.target_context)
+            write_atomically(path, self._digest(code) + code)
+
+    def _path(self, signature: Any, target_context: Any) -> Path:
+        variant = f"{sys.prefix} {target_context.codegen().magic_tuple()} {signature}"
+        return _folder() / f"{self._name}.{hashlib.sha256(os.fsencode(variant)).hexdigest()[:16]}"
+
+    def _digest(self, code: bytes) -> bytes:
+        return hashlib.sha256(self._stamp + code).digest()
+
+
+@cache
+def _stamp_of(sources: Path) -> bytes:
+    """Changes with any of the kernels' files, as they share constants, and with whatever compiles them."""
+    tools = (sys.version, numba.__version__, llvmlite.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK"))
+    texts = (path.read_bytes() for path in sorted(sources.glob("*.py")))
+    return hashlib.sha256(b"".join([repr(tools).encode(), *texts])).digest()
+
+
+def _folder() -> Path:
+    if named := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(named, "biostation-kernels")
+    with suppress(RuntimeError):
+        if (usual := platformdirs.user_cache_path("biostation")).is_absolute():
+            return usual / "kernels"
+    raise FileNotFoundError("this user has no home")
+
+
+def _read_own(path: Path) -> bytes:
+    """Whoever can write this file can run code in the station."""
+    with path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        if os.name == "posix" and (status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)):
+            raise PermissionError(path)
+        return file.read()
