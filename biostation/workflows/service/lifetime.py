@@ -1,12 +1,14 @@
 """Starts the station's parts, keeps systemd informed, and stops them in the reverse order."""
 
+import gc
 import logging
+import queue
 import signal
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from biostation.edge.sessions.reception import SERVICE, Reception
 from biostation.edge.station.attendant import Attendant
@@ -14,17 +16,17 @@ from biostation.edge.station.desk_lock import desk_held
 from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
-from biostation.workflows.service.health import Health, health_of
+from biostation.workflows.service.health import health_of
 from biostation.workflows.service.systemd import heartbeat_s, notify
 from biostation.workflows.service.warm_up import warm_up
 
 if TYPE_CHECKING:
-    from biostation.edge.console import Console
+    from biostation.edge.console import Console, Visitors
     from biostation.edge.mqtt import MqttLink
 
 log = logging.getLogger(__name__)
 
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+DEVICES_AWAITED_S = 2.0  # from their start; one that is slower joins later
 
 
 @dataclass(frozen=True)
@@ -33,61 +35,93 @@ class Service:
     mqtt: "MqttLink"
     console: "Console"
 
-    def health(self) -> Health:
-        return health_of(self.reception, self.mqtt)
-
-    def serve_forever(self) -> None:
-        """Until SIGTERM or SIGINT. Call it from the main thread."""
-        with until_stopped():
+    def serve_forever(self, on_ready: Callable[[], None] = lambda: None) -> None:
+        """Until SIGTERM or SIGINT, which are heeded from `on_ready` on. Call it from the main thread."""
+        with _stop_signals() as signals:
+            on_ready()
             notify(READY=1)
             while True:
-                notify(STATUS=self.health().summary)
                 if self.reception.alive():
                     notify(WATCHDOG=1)
-                time.sleep(heartbeat_s())
-        notify(STOPPING=1, STATUS="Stopping")
-        log.info("Stopping")
+                notify(STATUS=health_of(self.reception, self.mqtt).summary)
+                with suppress(queue.Empty):
+                    log.info("Stopping on %s", signals.get(timeout=heartbeat_s()).name)
+                    return notify(STOPPING=1, STATUS="Stopping")
 
 
 @contextmanager
 def running(
-    home: Home, desk: SupervisedDesk, *, person: Attendant | None = None, visitors: Any = None
+    home: Home, desk: SupervisedDesk, *, person: Attendant | None = None, visitors: "Visitors | None" = None
 ) -> Iterator[Service]:
     """A station that is ready to decide. `person` and `visitors` play the people at a simulated desk."""
     with ExitStack() as parts:
-        # Held until the reception takes over, so that a second station touches no device.
-        with desk_held(home.folder, SERVICE):
-            parts.enter_context(desk)
-            # These are slow to import, and the devices' processes start meanwhile.
-            from biostation.edge.console import Console
-            from biostation.edge.mqtt import MqttLink
-            from biostation.workflows.service.metrics import Metrics
+        with _collector_paused():
+            with desk_held(home.folder, SERVICE):  # until the reception takes over: a second station touches no device
+                parts.enter_context(desk)
+                devices_due_s = time.monotonic() + DEVICES_AWAITED_S
+                parts.enter_context(_one_thread_a_call())
+                models = ModelStore(home.folder)
+                warm_up(home, models, {driver.trait for driver in desk.drivers.values()})
+                reception = Reception(home, models, desk, person)
+            parts.enter_context(reception)
+            service = parts.enter_context(_doors_open(reception, visitors))
+        parts.callback(gc.unfreeze)
+        desk.wait_until_settled(devices_due_s - time.monotonic())
+        yield service
 
-            models = ModelStore(home.folder)
-            warm_up(home, models, {driver.trait for driver in desk.drivers.values()})
-            reception = Reception(home, models, desk, person)
-        parts.enter_context(reception)
-        mqtt = MqttLink(reception)
-        metrics = Metrics(reception, mqtt)
-        parts.enter_context(mqtt)
 
-        def health() -> tuple[bool, dict[str, Any]]:
-            report = health_of(reception, mqtt)
-            return report.serving, report.model_dump(mode="json")
+@contextmanager
+def _doors_open(reception: Reception, visitors: "Visitors | None") -> Iterator[Service]:
+    # These are slow to import, so they load while the devices start.
+    from biostation.edge.console import Console
+    from biostation.edge.mqtt import MqttLink
+    from biostation.workflows.service.metrics import Metrics
 
-        console = Console(reception, metrics=metrics.exposition, health=health, visitors=visitors)
-        parts.enter_context(console)
+    def health() -> tuple[bool, dict[str, object]]:
+        report = health_of(reception, mqtt)
+        return report.serving, report.model_dump(mode="json")
+
+    mqtt = MqttLink(reception)
+    metrics = Metrics(reception, mqtt)
+    with mqtt, Console(reception, metrics=metrics.exposition, health=health, visitors=visitors) as console:
         yield Service(reception, mqtt, console)
 
 
 @contextmanager
-def until_stopped() -> Iterator[None]:
-    """SIGTERM or SIGINT ends the block quietly, as Ctrl-C would loudly."""
-    before = {number: signal.signal(number, signal.default_int_handler) for number in STOP_SIGNALS}
+def _one_thread_a_call() -> Iterator[None]:
+    """Traits are already worked on side by side, and a pool's idle threads spin on the cores that devices need."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(before)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """What is loaded at the start lives for good. Searching it for garbage would delay the start, then a decision."""
+    gc.disable()
     try:
         yield
-    except KeyboardInterrupt:
-        pass
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
+@contextmanager
+def _stop_signals() -> Iterator[queue.SimpleQueue[signal.Signals]]:
+    received = queue.SimpleQueue[signal.Signals]()  # unlike an Event, it is safe in a signal handler
+    before = {
+        number: signal.signal(number, lambda number, _: received.put(signal.Signals(number)))
+        for number in (signal.SIGTERM, signal.SIGINT)
+    }
+    try:
+        yield received
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
