@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from biostation.edge.sessions.messages import Caller, EnrolRequest, Scope, VerifyRequest
 from biostation.edge.sessions.reception import Reception
+from biostation.edge.station.attendant import Attendant
 from biostation.edge.verifier.models import ModelStore
 from biostation.workflows.demo.visitors import Visitors
 from biostation.workflows.rig import Rig
@@ -32,6 +33,7 @@ class RunningStation:
     reception: Reception
     rig: Rig
     visitors: Visitors
+    person: Attendant
 
     def outcome(self, reference):
         """The session's record, once it has finished."""
@@ -59,7 +61,7 @@ def running_station(drivers=("neo-pen", "mr100"), config=FREE_PORTS, speed=math.
     with (
         throwaway_home(config) as home,
         Rig(drivers, speed) as rig,
-        Reception(home, ModelStore(home.folder), rig, rig.person(visitors)) as reception,
+        Reception(home, ModelStore(home.folder), rig, person := rig.person(visitors)) as reception,
     ):
         wait_for(lambda: all(health.state == "ready" for health in reception.devices()))
-        yield RunningStation(reception, rig, visitors)
+        yield RunningStation(reception, rig, visitors, person)

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -65,4 +66,5 @@ def _spoilt(sample: Sample) -> Sample:
         case UnitAnswer():
             return replace(sample, matched=False)
         case _:
-            return replace(sample, **{name: v[:5] for name, v in vars(sample).items() if isinstance(v, np.ndarray)})
+            cut: dict[str, Any] = {name: v[:5] for name, v in vars(sample).items() if isinstance(v, np.ndarray)}
+            return replace(sample, **cut)
