@@ -21,6 +21,10 @@ Poll: TypeAlias = Callable[[], Iterable[Chunk]]
 """Gives all that the device has sent since the last call. It waits briefly or not at all, and raises DeviceError."""
 
 
+class OutOfReach(DeviceError):
+    """A wireless device is switched off, charging or far away, and nothing is wrong with the station."""
+
+
 class Driver(ABC):
     """One device. A subclass names its `trait`, `Settings` and `device_model`, and writes `_connect`."""
 
@@ -28,6 +32,7 @@ class Driver(ABC):
     Settings: ClassVar[type[Strict]]
     device_model: str  # calibrations are made for one model; a device that names itself refines this when opened
     longest_silence_s: float | None = 3.0  # None for a device that says nothing at rest
+    usual_rate_hz: float | None = None  # of readings, once it is open; None if that depends on the person
     battery_percent: int | None = None
 
     def __init__(self, settings: Any) -> None:

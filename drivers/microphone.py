@@ -38,6 +38,7 @@ class MicrophoneSettings(Strict):
 class Microphone(Driver):
     trait = "voice"
     device_model = "microphone"
+    usual_rate_hz = RATE_HZ
     Settings = MicrophoneSettings
     settings: MicrophoneSettings
 

@@ -44,6 +44,7 @@ class RealSense(Driver):
             stream = _DepthStream(rs, device, resources)
         except RuntimeError as error:
             raise refusal(error) from None
+        self.usual_rate_hz = stream.rate_hz
         return stream.poll
 
     def _find(self, rs: Any) -> Any:
@@ -85,7 +86,7 @@ class _DepthStream:
         if _info(device, rs.camera_info.usb_type_descriptor).startswith("2"):
             raise DeviceError(Fault.PROTOCOL, "The RealSense came up on a USB 2 link", REPLUG)
         profile = _depth_profile(rs, self._sensor)
-        lens = profile.get_intrinsics()
+        lens, self.rate_hz = profile.get_intrinsics(), profile.fps()
         self._decoder = DepthDecoder(self._sensor.get_depth_scale(), lens.fx, (lens.ppx, lens.ppy))
         if self._sensor.supports(rs.option.global_time_enabled):  # the library's own fit can step at the wrap
             self._sensor.set_option(rs.option.global_time_enabled, 0)

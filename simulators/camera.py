@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.core.samples import Image
-from biostation.simulators.frames import RATE_HZ, FrameSimulator
+from biostation.simulators.frames import FrameSimulator
 from biostation.simulators.listener import Listener
 
 WIDTH_PX, HEIGHT_PX = 640, 480
@@ -63,11 +63,11 @@ class _CameraSimulator(FrameSimulator):
 
     def _switch_on(self) -> Iterator[bytes]:
         """The header, and at once the dark frames of an exposure that settles."""
-        yield STREAM_HEADER.pack(b"DKIF", 0, STREAM_HEADER.size, self.fourcc, WIDTH_PX, HEIGHT_PX, RATE_HZ, 1, 0)
-        first_s = self._clock_s - (len(SETTLING_GAINS) - 1) / RATE_HZ
+        yield STREAM_HEADER.pack(b"DKIF", 0, STREAM_HEADER.size, self.fourcc, WIDTH_PX, HEIGHT_PX, self.rate_hz, 1, 0)
+        first_s = self._clock_s - (len(SETTLING_GAINS) - 1) / self.rate_hz
         for index, gain in enumerate(SETTLING_GAINS):
             yield self._encode(
-                self._exposed(cv2.convertScaleAbs(self._backdrop, alpha=gain)), first_s + index / RATE_HZ
+                self._exposed(cv2.convertScaleAbs(self._backdrop, alpha=gain)), first_s + index / self.rate_hz
             )
 
     def _scene(self, sample: Image) -> NDArray[np.uint8]:
@@ -92,7 +92,7 @@ class _CameraSimulator(FrameSimulator):
         frame = reading.copy()
         start = next(self._noise_starts)
         frame[: WIDTH_PX * HEIGHT_PX] += self._noise[start : start + WIDTH_PX * HEIGHT_PX]
-        return FRAME_HEADER.pack(len(frame), round(clock_s * RATE_HZ) + len(SETTLING_GAINS)) + frame.data
+        return FRAME_HEADER.pack(len(frame), round(clock_s * self.rate_hz) + len(SETTLING_GAINS)) + frame.data
 
     def _send(self, packets: list[bytes]) -> None:
         self._listener.write(packets)

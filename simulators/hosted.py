@@ -1,7 +1,6 @@
 """A simulator inside a device's own process. What must outlive that process is kept in a folder."""
 
 import json
-import sys
 import tempfile
 import threading
 from collections import UserDict
@@ -16,6 +15,8 @@ from biostation.core.samples import Sample
 from biostation.drivers import Driver, make_driver
 from biostation.drivers.hosting.setup import Setup
 from biostation.simulators import SIMULATORS, Simulator
+from biostation.simulators.frames import FrameSimulator
+from biostation.simulators.xg import XgVeinUnitSimulator
 
 LASTING_FAULTS = ("unplug", "stall")
 GARBLED_PACKETS = 10
@@ -49,9 +50,13 @@ class SimulatedSetup(Setup):
 
     def follow_marks(self) -> None:
         with _plugging:
-            self._simulator.drop_packets(sys.maxsize if self.mark("stall").exists() else 0)
+            self._simulator.stalled = self.mark("stall").exists()
             if self.mark("unplug").exists():
                 self._simulator.unplug()
+
+    def restore(self) -> None:
+        self._simulator.garble_packets(0)
+        self.follow_marks()
 
     def garble(self) -> None:
         self._simulator.garble_packets(GARBLED_PACKETS)
@@ -63,7 +68,7 @@ class SimulatedSetup(Setup):
         self._simulator.wait(LONGEST_RECORDING_S)
 
     def stop(self) -> None:
-        self._simulator.wait()
+        self._simulator.stop()
 
     def simulator_cpu_s(self) -> float:
         ours = {thread.native_id for thread in threading.enumerate() if "simulat" in thread.name.lower()}
@@ -73,7 +78,9 @@ class SimulatedSetup(Setup):
     def _simulator(self) -> Simulator[Any]:
         tempfile.tempdir = str(self.folder)  # a killed process cannot clear up
         simulator = SIMULATORS[self.driver](self.speed)
-        if hasattr(simulator, "slots"):
+        if self.frame_rate_hz and isinstance(simulator, FrameSimulator):
+            simulator.set_rate(self.frame_rate_hz)
+        if isinstance(simulator, XgVeinUnitSimulator):
             simulator.slots = _SavedSlots(self.folder / f"{self.driver}.slots")
         return simulator
 

@@ -76,7 +76,10 @@ class PalmSecureSimulator(PolledSimulator):
             self._frames = 0
             self._withdraw()
             return bytes(4)
-        return self.distances if self.lamps_on and self._look() else bytes(4)
+        if self.lamps_on and self._look():
+            return self.distances
+        self._frames = 0  # the hand may have left early
+        return bytes(4)
 
     def _offer(self, picture: Request) -> int:
         data = bytes(requests.PICTURE_BYTES[picture])

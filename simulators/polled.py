@@ -16,9 +16,12 @@ class PolledSimulator(Simulator[bytes]):
         with self._changed:
             for _, self._on_sensor in script:
                 self._changed.notify_all()
-                if not self._changed.wait_for(lambda: self._on_sensor is None or not self._plugged_in, PATIENCE_S):
+                if not self._changed.wait_for(self._hand_is_gone, PATIENCE_S):
                     break
             self._on_sensor = None
+
+    def _hand_is_gone(self) -> bool:
+        return self._on_sensor is None or self._cut_short or not self._plugged_in
 
     def _look(self, timeout_s: float = 0) -> bytes | None:
         with self._changed:

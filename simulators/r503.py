@@ -69,7 +69,7 @@ class R503Simulator(PolledSimulator):
             case _ if not self._unlocked:
                 return Status.PASSWORD_NEEDED
             case Command.TAKE_IMAGE:
-                if self._taken:  # the finger is lifted once its picture has been taken
+                if self._taken and self._taken is self._look():  # the finger is lifted once its picture has been taken
                     self._withdraw()
                 self._taken = None if self._taken else self._look()
                 return Status.OK if self._taken else Status.NO_FINGER

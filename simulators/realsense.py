@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from biostation.core.errors import InputError
 from biostation.core.samples import DepthImage, Floats
 from biostation.drivers.realsense import HEIGHT_PX, STAMP_WRAP_MS, WIDTH_PX, load_realsense
-from biostation.simulators.frames import RATE_HZ, FrameSimulator
+from biostation.simulators.frames import FrameSimulator
 
 FOCAL_PX, CENTRE_PX = 384.207489, (319.480408, 236.351501)  # a real unit's
 MM_PER_COUNT = 0.25  # not the usual 1, so that a driver has to ask
@@ -45,7 +45,7 @@ class RealSenseSimulator(FrameSimulator):
         device.register_info(rs.camera_info.usb_type_descriptor, self._usb)
         self._sensor = device.add_sensor("Stereo Module")
         self._sensor.add_read_only_option(rs.option.depth_units, MM_PER_COUNT / 1000)
-        self._profile = self._sensor.add_video_stream(_depth_stream(rs)).as_video_stream_profile()
+        self._profile = self._sensor.add_video_stream(_depth_stream(rs, self.rate_hz)).as_video_stream_profile()
         self._devices.append(device)
         resources.callback(self._pull_out)
 
@@ -64,7 +64,9 @@ class RealSenseSimulator(FrameSimulator):
         return self._wall
 
     def _encode(self, reading: NDArray[np.uint16], clock_s: float) -> bytes:
-        return HEADER.pack(round(clock_s * RATE_HZ), (FIRST_STAMP_MS + 1000 * clock_s) % STAMP_WRAP_MS) + reading.data
+        return (
+            HEADER.pack(round(clock_s * self.rate_hz), (FIRST_STAMP_MS + 1000 * clock_s) % STAMP_WRAP_MS) + reading.data
+        )
 
     def _send(self, packets: list[bytes]) -> None:
         for packet in packets:
@@ -77,11 +79,11 @@ class RealSenseSimulator(FrameSimulator):
                 self._sensor.on_video_frame(frame)
 
 
-def _depth_stream(rs: Any) -> Any:
+def _depth_stream(rs: Any, rate_hz: int) -> Any:
     lens, stream = rs.intrinsics(), rs.video_stream()
     lens.width, lens.height, lens.model = WIDTH_PX, HEIGHT_PX, rs.distortion.brown_conrady
     lens.fx, lens.fy, lens.ppx, lens.ppy = FOCAL_PX, FOCAL_PX, *CENTRE_PX
-    stream.type, stream.fmt, stream.bpp, stream.fps = rs.stream.depth, rs.format.z16, 2, RATE_HZ
+    stream.type, stream.fmt, stream.bpp, stream.fps = rs.stream.depth, rs.format.z16, 2, rate_hz
     stream.width, stream.height, stream.intrinsics = WIDTH_PX, HEIGHT_PX, lens
     return stream
 

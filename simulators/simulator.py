@@ -1,5 +1,6 @@
 """What every simulator shares: a clock, a thread that plays recordings on it, and faults."""
 
+import random
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -16,6 +17,7 @@ REST_AFTER_S = 3.0
 BATCH_S = 0.01
 BATCH_BYTES = 16_384
 UNHEARD_S = 1.0
+GARBLED_SHARE = 0.25  # of a packet
 STOP_DEADLINE_S = 10.0
 
 Reading = TypeVar("Reading")
@@ -30,6 +32,7 @@ class Simulator(ABC, Generic[Reading]):
 
     plays: ClassVar[type[Sample]]
     period_s: float | None = None  # between readings at rest; None for a device that then says nothing
+    stalled = False  # set it for a device that stays connected and sends nothing
 
     def __init__(self, speed: float = 1.0) -> None:
         if not speed > 0:
@@ -39,7 +42,9 @@ class Simulator(ABC, Generic[Reading]):
         self._changed = threading.Condition()
         self._plugged_in = False
         self._scripts: deque[Iterable[tuple[float, Reading]]] = deque()
-        self._to_pass = self._to_drop = 0
+        self._cut_short = False
+        self._to_pass = self._to_drop = self._to_garble = 0
+        self._garbage = random.Random(0)
         self._switched_on_s = 0.0  # the station's time when the device's clock read 0; a fast replay moves it back
         self._clock_s = 0.0  # the device's time at its last reading
 
@@ -101,8 +106,20 @@ class Simulator(ABC, Generic[Reading]):
         with self._changed:
             return self._changed.wait_for(lambda: not self._scripts, timeout_s)
 
+    def stop(self) -> None:
+        """Skip what is left to play. At full speed it is played out instead, which is as quick and flushes the link."""
+        with self._changed:
+            self._cut_short = True
+            self._changed.notify_all()
+            self.wait()
+            self._cut_short = False
+
+    def garble_packets(self, count: int) -> None:
+        """Overwrite a part of each of the next `count` packets with noise."""
+        self._to_garble = count
+
     def drop_packets(self, count: int, after: int = 0) -> None:
-        """Let `after` packets pass, then lose `count`. A huge count is a device that stalls."""
+        """Let `after` packets pass, then lose `count`."""
         self._to_pass, self._to_drop = after, count
 
     def unplug(self) -> None:
@@ -149,7 +166,7 @@ class Simulator(ABC, Generic[Reading]):
                 upcoming = next(readings, None)
 
         self._emit(due())
-        while upcoming and self._plugged_in:
+        while upcoming and self._plugged_in and not self._cut_short:
             time.sleep(BATCH_S)
             self._emit(due())
 
@@ -162,8 +179,8 @@ class Simulator(ABC, Generic[Reading]):
             self._clock_s = clock_s
             self._switched_on_s = min(self._switched_on_s, time.monotonic() - clock_s)
             packet = self._encode(reading, clock_s)
-            if not self._drops_next():
-                batch.append(packet)
+            if not (self.stalled or self._drops_next()):
+                batch.append(self._garbled(packet) if self._to_garble > 0 and packet else packet)
                 size += len(packet)
             if size >= BATCH_BYTES:
                 self._deliver(batch)
@@ -177,6 +194,12 @@ class Simulator(ABC, Generic[Reading]):
         self._send(batch)
         if (waited_s := time.monotonic() - began_s) > UNHEARD_S:
             self._switched_on_s += waited_s
+
+    def _garbled(self, packet: bytes) -> bytes:
+        self._to_garble -= 1
+        noise = self._garbage.randbytes(max(1, int(GARBLED_SHARE * len(packet))))
+        start = self._garbage.randint(0, len(packet) - len(noise))
+        return packet[:start] + noise + packet[start + len(noise) :]
 
     def _drops_next(self) -> bool:
         if self._to_pass:

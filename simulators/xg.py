@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from contextlib import ExitStack
 
 from biostation.core.samples import UnitAnswer
@@ -24,7 +24,7 @@ class XgVeinUnitSimulator(PolledSimulator):
 
     def __init__(self, speed: float = 1.0) -> None:
         super().__init__(speed)
-        self.slots: dict[int, int] = {}  # whose finger each holds
+        self.slots: MutableMapping[int, int] = {}  # whose finger each holds
         self.wrong_slot: int | None = None  # if set, every finger is said to match this slot
         self.finger_timeout_s = 5.0
 

@@ -70,7 +70,7 @@ class Rig(SupervisedDesk):
         self._device(device).present(sample)
 
     def inject(self, device: str, fault: str) -> None:
-        """ "unplug" and "stall" last until `restore`. "garbage", "hang" and "kill" strike once."""
+        """An "unplug" or a "stall" lasts until `restore`. "garbage", "hang" and "kill" strike once."""
         if fault not in FAULTS:
             raise InputError(f"There is no fault called {fault!r}", f"Use one of: {', '.join(FAULTS)}.")
         self._device(device).inject(fault)
@@ -128,7 +128,7 @@ class _RiggedDevice:
         for fault in LASTING_FAULTS:
             self._setup.mark(fault).unlink(missing_ok=True)
         self._signal(psutil.Process.resume)
-        self.order("follow_marks")
+        self.order("restore")
 
     def order(self, method: str) -> Any:
         """None if no process answers."""

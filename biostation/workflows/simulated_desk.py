@@ -82,5 +82,4 @@ class SimulatedPerson(Attendant):
         return not self._players[request.device].playing
 
     def thank(self, request: Request) -> None:
-        player = self._players[request.device]
-        getattr(player, "stop", None)() if hasattr(player, "stop") else player.wait()
+        self._players[request.device].stop()

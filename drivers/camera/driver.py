@@ -14,10 +14,11 @@ from pydantic import Field
 
 from biostation.core.errors import DeviceError, Fault
 from biostation.core.validation import Strict
-from biostation.drivers.camera.opening import NAME_IT, Mode, busy, open_camera, read_mode
+from biostation.drivers.camera.opening import NAME_IT, WANTED_RATE_HZ, Mode, busy, open_camera, read_mode
 from biostation.drivers.camera.stream import Frame, FrameStream
 from biostation.drivers.chunk import Chunk
 from biostation.drivers.driver import Driver, Poll
+from biostation.drivers.links.usb_identity import UsbIdentity
 
 LONGEST_SIDE_PX = 1920
 MOST_WAITING_FRAMES = 16
@@ -26,11 +27,11 @@ RELEASE_S = 2.0
 GREY_FORMATS = ("GREY", "Y800", "Y10", "Y16")
 MOST_COLOUR_LEVELS = 10.0  # the spread of blue less red in an infrared picture
 
-Place = Annotated[int, Field(ge=0, le=255, strict=True)] | Annotated[str, Field(min_length=1)]
+Place = Annotated[int, Field(ge=0, le=255, strict=True)] | Annotated[str, Field(min_length=1)] | UsbIdentity
 
 
 class CameraSettings(Strict):
-    device: Place  # a path, or a number
+    device: Place  # a path, a number or a USB identity
     width: int = Field(640, ge=160, le=LONGEST_SIDE_PX)
     height: int = Field(480, ge=120, le=LONGEST_SIDE_PX)
 
@@ -79,8 +80,11 @@ class _Camera(Driver):
         return frame
 
     def _connect(self, resources: ExitStack) -> Poll:
-        capture, name = open_camera(self.settings.device, self.settings.width, self.settings.height)
+        device = self.settings.device
+        self._place = device.find("video4linux") if isinstance(device, UsbIdentity) else device
+        capture, name = open_camera(self._place, self.settings.width, self.settings.height)
         self.mode = read_mode(capture)
+        self.usual_rate_hz = min(self.mode.rate_hz, WANTED_RATE_HZ)
         reader, stream = _Reader(capture), FrameStream()
         resources.callback(reader.stop)
         self._check(self.mode, self._settle(reader, stream).pixels)
@@ -101,7 +105,7 @@ class _Camera(Driver):
             except queue.Empty:
                 raise self._silent(FIRST_FRAME_S) from None
             if frame is None:
-                raise busy(self.settings.device)
+                raise busy(self._place)
             stream.feed(frame)
             if stream.settled:
                 return frame

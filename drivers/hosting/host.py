@@ -29,7 +29,7 @@ from biostation.drivers.hosting.setup import Setup
 
 HEARTBEAT_S = 0.25
 CALL_CHECK_S = 0.02
-POLL_CHECK_S = 1.0
+POLL_CHECK_S = 2.0
 FAREWELL_S = 1.5  # for the driver to switch its device off and disconnect
 
 
@@ -64,7 +64,7 @@ class Host:
             driver.open()
             self._await_first_reading(driver)
             self._driver = driver
-            self._tell(Opened(driver.device_model, getattr(driver, "usual_rate_hz", None), driver.battery_percent))
+            self._tell(Opened(driver.device_model, driver.usual_rate_hz, driver.battery_percent))
             self._pump(driver)
         except Exception as error:
             self._tell(Failed(_as_fault(error)))
@@ -90,7 +90,7 @@ class Host:
                     self._pass_on(chunk)
                 self._tell(Reply(call.number))
             if time.monotonic() - self._step_began_s > POLL_CHECK_S:
-                driver.catch_up()  # raises if the driver's own thread hangs
+                driver.catch_up()  # raises if the driver's own thread hangs, or a quiet pen no longer answers
                 self._step_began_s = time.monotonic()
 
     def _pass_on(self, chunk: Chunk) -> None:

@@ -1,9 +1,11 @@
 """What a device's process is given to run."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from biostation.drivers import DRIVERS, Driver, make_driver
+from biostation.drivers.links.bluetooth import BluetoothSettings
 
 
 @dataclass
@@ -19,4 +21,9 @@ class Setup:
 
     def make_driver(self) -> Driver:
         """Called for each try, so that nothing is left of the one before."""
-        return make_driver(self.driver, self.settings)
+        driver = make_driver(self.driver, self.settings)
+        if sys.platform == "linux" and isinstance(driver.settings, BluetoothSettings) and not driver.settings.backend:
+            from biostation.drivers.links.bluez import end_leftover_link  # its library exists only on Linux
+
+            end_leftover_link(driver.settings.address)
+        return driver

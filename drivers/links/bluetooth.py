@@ -14,6 +14,7 @@ from pydantic import Field
 
 from biostation.core.errors import DeviceError, Fault
 from biostation.core.validation import Strict
+from biostation.drivers.driver import OutOfReach
 
 SEARCH_S = 10.0
 CONNECT_DEADLINE_S = 2 * SEARCH_S + 5  # bleak gives the search and the connection SEARCH_S each
@@ -119,7 +120,7 @@ class BluetoothLink:
         if "InProgress" in reason:
             remedy = "Stop other programs that scan, or reset it: `bluetoothctl power off`, then `power on`."
             return DeviceError(Fault.BUSY, "The Bluetooth adapter is busy", remedy)
-        if isinstance(error, BleakBluetoothNotAvailableError | OSError) or "ServiceUnknown" in reason:
+        if isinstance(error, BleakBluetoothNotAvailableError | BleakDBusError | OSError | EOFError):
             remedy = "Plug in an adapter, install and start BlueZ (package bluez), and run `bluetoothctl power on`."
             return DeviceError(Fault.ABSENT, f"Bluetooth is not available ({reason})", remedy)
         return self._out_of_reach("" if isinstance(error, BleakDeviceNotFoundError) else f" ({error})")
@@ -127,7 +128,7 @@ class BluetoothLink:
     def _out_of_reach(self, detail: str = "") -> DeviceError:
         address = self._settings.address
         remedy = f"Switch it on, charge it and bring it near. End a leftover link: `bluetoothctl disconnect {address}`."
-        return DeviceError(Fault.ABSENT, f"The Bluetooth device {address} is out of reach{detail}", remedy)
+        return OutOfReach(Fault.ABSENT, f"The Bluetooth device {address} is out of reach{detail}", remedy)
 
     def _no_answer(self) -> DeviceError:
         cause = f"The Bluetooth device {self._settings.address} does not answer"

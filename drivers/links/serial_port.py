@@ -5,13 +5,15 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Self
+from pathlib import Path
+from typing import Annotated, Self
 
 import serial
 from pydantic import Field
 
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.core.validation import Strict
+from biostation.drivers.links.usb_identity import UsbIdentity
 
 MOST_BYTES_AT_ONCE = 1 << 20
 WRITE_DEADLINE_S = 2.0
@@ -25,16 +27,19 @@ else:
     _PORT_ERRORS = (OSError, termios.error)
 
 
+Port = Annotated[str, Field(min_length=1)] | UsbIdentity
+
+
 class SerialSettings(Strict):
-    port: str = Field(min_length=1)
+    port: Port
     baud: int = Field(57_600, gt=0, le=4_000_000)
 
 
 class SerialLink:
-    """Holds `port` (a path or a pyserial URL) exclusively, at 8N1."""
+    """Holds `port` (a path, a pyserial URL or a USB identity) exclusively, at 8N1."""
 
-    def __init__(self, port: str, baud: int) -> None:
-        self._name = port
+    def __init__(self, port: Port, baud: int) -> None:
+        self._name = port = port.find("tty") if isinstance(port, UsbIdentity) else port
         try:
             self._port = serial.serial_for_url(port, baud, timeout=0, write_timeout=WRITE_DEADLINE_S, exclusive=True)
         except _PORT_ERRORS as error:
@@ -98,6 +103,16 @@ def _refusal(port: str, error: Exception) -> DeviceError:
             return DeviceError(Fault.FORBIDDEN, f"This user may not open {port}", remedy)
         case errno.EBUSY | errno.EAGAIN:
             remedy = f"Stop it; `fuser -v {port}` names it. ModemManager often probes new ports."
-            return DeviceError(Fault.BUSY, f"Another program holds {port}", remedy)
+            return DeviceError(Fault.BUSY, f"{_holder(port)} holds {port}", remedy)
     remedy = "Plug the device in, and set port to its name under /dev/serial/by-id."
     return DeviceError(Fault.ABSENT, f"There is no serial device at {port}", remedy)
+
+
+def _holder(port: str) -> str:
+    """The system shows only this user's own programs."""
+    node, holders = Path(port).resolve(), set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if any(descriptor.resolve() == node for descriptor in (process / "fd").iterdir()):
+                holders.add(f"{(process / 'comm').read_text().strip()}, process {process.name}")
+    return f"Another program ({'; '.join(sorted(holders))})" if holders else "Another program"

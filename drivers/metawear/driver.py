@@ -19,6 +19,7 @@ BATTERY_EVERY_S = 60.0
 class MetaWearPen(Driver):
     trait = "signature"
     device_model = "MetaMotion"
+    usual_rate_hz = messages.RATE_HZ
     Settings = BluetoothSettings
     settings: BluetoothSettings
 

@@ -9,14 +9,14 @@ from pydantic import Field
 from biostation.core.errors import InputError
 from biostation.core.samples import Motion
 from biostation.drivers.driver import Driver, Poll
-from biostation.drivers.links.serial_port import SerialLink
+from biostation.drivers.links.serial_port import Port, SerialLink
 from biostation.drivers.mr100.log import read_log
 from biostation.drivers.mr100.rows import RowLayout
 from biostation.drivers.mr100.stream import RowStream
 
 
 class Mr100Settings(RowLayout):
-    port: str | None = None  # logs are read without one
+    port: Port | None = None  # logs are read without one
     baud: int = Field(115_200, gt=0, le=4_000_000)
 
 
@@ -30,7 +30,7 @@ class Mr100(Driver):
         if not self.settings.port:
             raise InputError("The MR100 has no port", "Set port to its name under /dev/serial/by-id.")
         link = resources.enter_context(SerialLink(self.settings.port, self.settings.baud))
-        stream = RowStream(self.settings)
+        stream, self.usual_rate_hz = RowStream(self.settings), self.settings.rate_hz
         return lambda: stream.feed(link.receive(), time.monotonic())
 
     def read_log(self, path: Path) -> Motion:

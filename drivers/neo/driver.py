@@ -2,13 +2,15 @@
 
 import struct
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
+from typing import TypeVar
 
 from pydantic import Field, SecretStr
 
 from biostation.core.errors import DeviceError, Fault
 from biostation.drivers.chunk import Chunk
-from biostation.drivers.driver import Driver, Poll
+from biostation.drivers.driver import Driver, OutOfReach, Poll
 from biostation.drivers.links.bluetooth import BluetoothLink, BluetoothSettings
 from biostation.drivers.neo import messages
 from biostation.drivers.neo.frames import Frame, FrameReader
@@ -16,8 +18,10 @@ from biostation.drivers.neo.messages import Event, Status, Version
 from biostation.drivers.neo.strokes import StrokeDecoder
 
 WAKING_S = 0.5  # the maker's library waits this long after subscribing
-REPLY_DEADLINE_S = 5.0
+REPLY_DEADLINE_S = 3.0
 _NOT_PROTOCOL_2 = "Use a pen that speaks protocol 2 (the NWP-F110 does not), and update its firmware."
+
+Parsed = TypeVar("Parsed")
 
 
 class NeoSettings(BluetoothSettings):
@@ -30,17 +34,20 @@ class NeoPen(Driver):
     longest_silence_s = None
     Settings = NeoSettings
     settings: NeoSettings
+    _in_doubt = False
+
+    def catch_up(self) -> None:
+        """A pen whose link has died is as quiet as one that has finished writing, so it is asked."""
+        self._in_doubt = True
+        super().catch_up()
 
     def _connect(self, resources: ExitStack) -> Poll:
         self._link = resources.enter_context(BluetoothLink(self.settings))
         self._gatt = messages.LONG_UUIDS if self._link.offers(messages.LONG_UUIDS.notify) else messages.SHORT_UUIDS
         self._frames = FrameReader()
+        self._events: list[Frame] = []  # that came while a reply was due
         self._link.subscribe(self._gatt.notify)
-        try:
-            version = Version.parse(self._greet())
-            status = Status.parse(self._ask(messages.STATUS_REQUEST))
-        except struct.error:
-            raise DeviceError(Fault.PROTOCOL, "The pen's reply is too short", _NOT_PROTOCOL_2) from None
+        version, status = _parsed(Version.parse, self._greet()), self._status()
         self.device_model, self.battery_percent = f"Neo {version.model}", status.battery_percent
         if status.locked:
             self._unlock(status)
@@ -48,16 +55,23 @@ class NeoPen(Driver):
         self._strokes = StrokeDecoder(status.max_force, unix_ms, time.monotonic())
         for request in (messages.set_clock(unix_ms), messages.KEEP_NO_STROKES, messages.LIVE_DATA_REQUEST):
             self._ask(request)
+        self._events.clear()
         return self._poll
 
     def _poll(self) -> list[Chunk]:
-        frames = self._frames.feed(b"".join(self._link.receive()))
+        if self._in_doubt:
+            self._in_doubt = False
+            self.battery_percent = self._status().battery_percent
+        frames, self._events = [*self._events, *self._frames.feed(b"".join(self._link.receive()))], []
         for frame in frames:
             if frame.command == Event.LOW_BATTERY and frame.payload:
                 self.battery_percent = frame.payload[0]
             elif frame.command == Event.POWER_OFF:
-                raise DeviceError(Fault.ABSENT, "The pen switched itself off", "Charge it and switch it on.")
+                raise OutOfReach(Fault.ABSENT, "The pen switched itself off", "Charge it and switch it on.")
         return self._strokes.feed(frames, time.monotonic())
+
+    def _status(self) -> Status:
+        return _parsed(Status.parse, self._ask(messages.STATUS_REQUEST))
 
     def _greet(self) -> bytes:
         """A pen that is not ready yet misses the first request."""
@@ -81,11 +95,21 @@ class NeoPen(Driver):
     def _ask(self, request: Frame, timeout_s: float = REPLY_DEADLINE_S) -> bytes:
         self._link.send(self._gatt.write, request.encode(), response=True)
         deadline = time.monotonic() + timeout_s
-        while True:
+        reply = None
+        while reply is None:
             for frame in self._frames.feed(self._link.receive_within(deadline - time.monotonic())):
-                if frame.command != request.command | messages.REPLY:
-                    continue
-                if frame.result:
-                    cause = f"The pen refused request {request.command:#04x} with code {frame.result}"
-                    raise DeviceError(Fault.PROTOCOL, cause, _NOT_PROTOCOL_2)
-                return frame.payload
+                if frame.command == request.command | messages.REPLY:
+                    reply = frame
+                else:
+                    self._events.append(frame)
+        if reply.result:
+            cause = f"The pen refused request {request.command:#04x} with code {reply.result}"
+            raise DeviceError(Fault.PROTOCOL, cause, _NOT_PROTOCOL_2)
+        return reply.payload
+
+
+def _parsed(parse: Callable[[bytes], Parsed], payload: bytes) -> Parsed:
+    try:
+        return parse(payload)
+    except struct.error:
+        raise DeviceError(Fault.PROTOCOL, "The pen's reply is too short", _NOT_PROTOCOL_2) from None

@@ -7,16 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
-from pydantic import Field
-
 from biostation.core.errors import DeviceError, Fault
 from biostation.core.validation import Strict
 from biostation.drivers.driver import Driver, Poll
 from biostation.drivers.links.bluetooth import BluetoothLink, BluetoothSettings
 from biostation.drivers.links.framing import FrameFinder
-from biostation.drivers.links.serial_port import READ_PAUSE_S, SerialLink
+from biostation.drivers.links.serial_port import READ_PAUSE_S, Port, SerialLink
 from biostation.drivers.witmotion import frames
-from biostation.drivers.witmotion.frames import CONTENT, RATE
+from biostation.drivers.witmotion.frames import CONTENT, RATE, RATE_HZ
 from biostation.drivers.witmotion.stream import LongStream, ShortStream
 
 ANSWER_DEADLINE_S = 1.5
@@ -30,12 +28,13 @@ WANTED: dict[Family, dict[int, int]] = {
 
 
 class WitMotionSerialSettings(Strict):
-    port: str = Field(min_length=1)
+    port: Port
 
 
 class WitMotionSerial(Driver):
     trait = "gait"
     device_model = "WitMotion"
+    usual_rate_hz = RATE_HZ
     Settings = WitMotionSerialSettings
     settings: WitMotionSerialSettings
 
@@ -53,6 +52,7 @@ class WitMotionSerial(Driver):
 class WitMotionBle(Driver):
     trait = "gait"
     device_model = "WitMotion"
+    usual_rate_hz = RATE_HZ
     Settings = BluetoothSettings
     settings: BluetoothSettings
 

@@ -34,15 +34,24 @@ class Dialogue:
 
     def _greet(self) -> None:
         self._link.send(Packet(Command.CANCEL).encode())
-        # A unit that still waits for a finger may hear nothing else until it gives up.
-        reply = self._exchange(Packet(Command.CONNECT, self._password.encode()), self._finger_timeout_s)
-        if reply.failure == Reason.WRONG_PASSWORD:
+        if self._connect().failure == Reason.WRONG_PASSWORD:
             raise DeviceError(Fault.FORBIDDEN, "The vein unit refused the password", "Correct its password setting.")
         settings = self._exchange(Packet(Command.SETTINGS), 0)
         if settings.failure is not None:
             raise refusal(settings)
         self._finger_timeout_s = settings.data[FINGER_TIMEOUT_AT]
         self._in_step = True
+
+    def _connect(self) -> Packet:
+        """A unit that still waits for a finger may hear nothing else until it gives up."""
+        deaf_until_s = time.monotonic() + self._finger_timeout_s
+        while True:
+            began_s = time.monotonic()
+            try:
+                return self._exchange(Packet(Command.CONNECT, self._password.encode()), 0)
+            except DeviceError as error:
+                if error.fault is not Fault.SILENT or began_s > deaf_until_s:
+                    raise
 
     def _exchange(self, question: Packet, extra_s: float, on_asked: Callable[[], None] = lambda: None) -> Packet:
         self._link.receive()  # what came before the question cannot answer it

@@ -1,5 +1,6 @@
 """The device's end of a Bluetooth LE link, as a backend for bleak."""
 
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -30,6 +31,7 @@ class Peripheral:
         self.profile = profile
         self.on_write = on_write
         self.in_range = False
+        self._on_air = threading.Lock()  # a reply never lands inside another frame
         self.central: BaseBleakClient | None = None
         self.subscriber: NotifyCallback | None = None
         backend = type("SimulatedClient", (_Client,), {"peripheral": self})  # bleak takes a class, not an instance
@@ -49,8 +51,9 @@ class Peripheral:
     def notify(self, messages: Iterable[bytes]) -> None:
         """As on the air, what nobody has subscribed to is gone."""
         if subscriber := self.subscriber:
-            for message in messages:
-                subscriber(bytearray(message))
+            with self._on_air:
+                for message in messages:
+                    subscriber(bytearray(message))
 
     def stream(self, data: bytes) -> None:
         """Notify bytes in pieces that ignore the boundaries of frames."""

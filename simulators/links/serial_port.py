@@ -29,7 +29,9 @@ class PseudoTerminal:
             self._outlet = Outlet(os.dup(device_end))
             resources.callback(os.close, device_end)
             if self._on_receive:
-                listener = threading.Thread(target=self._listen, args=(device_end, self._on_receive), daemon=True)
+                listener = threading.Thread(
+                    target=self._listen, args=(device_end, self._on_receive), name="simulated port", daemon=True
+                )
                 listener.start()
                 resources.callback(listener.join)
             resources.callback(self._outlet.close)

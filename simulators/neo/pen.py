@@ -36,6 +36,7 @@ class NeoPenSimulator(Simulator[tuple[Event, bytes]]):
         self._asleep = Quirk.SLOW_TO_WAKE in quirks
         self._locked = password is not None
         self._live = False
+        self._battery_percent = BATTERY_PERCENT
         self._count = self._dots = 0
         self._epoch_ms = 0  # what the pen's clock read when it was switched on
         self._requests = FrameReader(from_pen=False)
@@ -48,6 +49,8 @@ class NeoPenSimulator(Simulator[tuple[Event, bytes]]):
 
     def announce(self, event: Event, value: int) -> None:
         """Send LOW_BATTERY with a percentage, or POWER_OFF with a reason."""
+        if event is Event.LOW_BATTERY:
+            self._battery_percent = value
         self._send([self._frame(event, bytes([value]))])
 
     def _plug_in(self, resources: ExitStack) -> None:
@@ -55,7 +58,7 @@ class NeoPenSimulator(Simulator[tuple[Event, bytes]]):
 
     def _obey(self, data: bytes) -> None:
         for command, payload, _ in self._requests.feed(data):
-            if self._asleep:
+            if self._asleep or self.stalled:
                 self._asleep = False
                 continue
             answer = self._answer(command, payload)
@@ -71,7 +74,7 @@ class NeoPenSimulator(Simulator[tuple[Event, bytes]]):
                 head = struct.pack(
                     "<?BBQ", self._locked, MOST_TRIES, self.tries_used, self._epoch_ms + self._awake_ms()
                 )
-                tail = bytes([0, 1, 1, 1, 0, BATTERY_PERCENT, self.keeps_strokes, 0])
+                tail = bytes([0, 1, 1, 1, 0, self._battery_percent, self.keeps_strokes, 0])
                 return head + struct.pack("<HH", 20, messages.DEFAULT_MAX_FORCE) + tail
             case Request.PASSWORD:
                 self._locked = payload.rstrip(b"\0").decode() != self._password

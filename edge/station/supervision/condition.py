@@ -6,7 +6,7 @@ import threading
 import time
 
 from biostation.core.errors import DeviceError, Fault
-from biostation.drivers.driver import Driver
+from biostation.drivers.driver import Driver, OutOfReach
 from biostation.drivers.hosting.channel import Opened, Vitals
 from biostation.drivers.hosting.meter import WINDOW_S
 from biostation.edge.station.health import DeviceHealth, DeviceState
@@ -57,7 +57,7 @@ class Condition:
             log.info("%s works again", self.health.device)
 
     def fails(self, failure: DeviceError, *, expected: bool = False) -> None:
-        asleep = "out of reach" in failure.cause or "switched itself off" in failure.cause
+        asleep = isinstance(failure, OutOfReach)
         state = DeviceState.ASLEEP if asleep else DeviceState.FAULTY
         if not expected and state not in self._logged:
             self._logged.add(state)

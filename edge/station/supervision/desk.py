@@ -10,6 +10,7 @@ from biostation.core.errors import InputError
 from biostation.core.samples import Sample
 from biostation.drivers import Driver, make_driver
 from biostation.drivers.hosting.setup import Setup
+from biostation.drivers.links.bluetooth import BluetoothSettings
 from biostation.drivers.slot_unit import SlotUnit
 from biostation.edge.station.desk import Desk
 from biostation.edge.station.health import DeviceHealth
@@ -34,6 +35,7 @@ class SupervisedDesk(Desk):
                 self._add(name, setup, make_driver(setup.driver, setup.settings))
             except InputError as error:
                 raise InputError(f"Device {name}: {error.cause}", error.remedy) from None
+        self._refuse_shared_addresses()
 
     def __enter__(self) -> Self:
         self._launcher = Launcher(module for each in self._supervisors.values() for module in each.setup.modules())
@@ -89,6 +91,15 @@ class SupervisedDesk(Desk):
     def _add(self, name: str, setup: Setup, twin: Driver) -> None:
         supervisor = self._supervisors[name] = Supervisor(setup, Condition(name, setup.driver, twin))
         self._stand_ins[name] = (SlotUnitStandIn if isinstance(twin, SlotUnit) else StandIn)(twin, supervisor)
+
+    def _refuse_shared_addresses(self) -> None:
+        """Each would take the other's link for a leftover one, and end it."""
+        owners: dict[str, str] = {}
+        for name, driver in self.drivers.items():
+            if isinstance(driver.settings, BluetoothSettings):
+                owner = owners.setdefault(driver.settings.address.upper(), name)
+                if owner != name:
+                    raise InputError(f"Device {name}: {owner} has the same address", "Give each device its own.")
 
     def _supervisor(self, device: str) -> Supervisor:
         if device not in self._supervisors:

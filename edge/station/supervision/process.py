@@ -72,6 +72,9 @@ class DeviceProcess:
             self.channel.socket.settimeout(FAREWELL_S)
             while True:
                 self.channel.receive()
+        self.kill()
+        self.channel.close()
+
+    def kill(self) -> None:
         with suppress(psutil.Error):
             self.system.kill()
-        self.channel.close()

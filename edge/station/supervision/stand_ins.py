@@ -80,7 +80,7 @@ class StandIn(Driver):
 
 
 class SlotUnitStandIn(StandIn, SlotUnit):
-    """A unit may be deaf while it awaits a finger, so an interrupted question runs on, and its answer is thrown away."""
+    """A unit may be deaf while it awaits a finger, so an interrupted question runs on, and its answer is dropped."""
 
     _twin: SlotUnit
     _interruptions = 0

@@ -9,6 +9,7 @@ from biostation.core.errors import DeviceError, Fault
 from biostation.drivers.chunk import MOST_BUFFERED_S, Chunk
 from biostation.drivers.hosting.backoff import Backoff
 from biostation.drivers.hosting.channel import BROKEN, Failed, Opened, Streaming, Vitals
+from biostation.drivers.hosting.host import FAREWELL_S
 from biostation.drivers.hosting.setup import Setup
 from biostation.edge.station.supervision.audience import Feed, Tap
 from biostation.edge.station.supervision.condition import Condition
@@ -18,6 +19,7 @@ from biostation.edge.station.supervision.process import DeviceProcess
 HUNG_S = 3.0  # without a heartbeat
 HUNG_WHILE_OPENING_S = 15.0  # loading a native library holds the heartbeat up
 LONGEST_STEP_S = 45.0  # longer than any driver's own deadlines for opening
+MOST_TRIES = 200  # by one process, so that what a library leaks at each cannot add up for months
 
 RESTARTING = "The station restarts it. If this repeats, unplug the device and plug it in again."
 
@@ -45,6 +47,9 @@ class Supervisor:
 
     def wait_until_stopped(self) -> None:
         if self._thread:
+            self._thread.join(FAREWELL_S)
+            if process := self.process:
+                process.kill()
             self._thread.join()
 
     def ready_process(self) -> DeviceProcess:
@@ -101,6 +106,8 @@ class Supervisor:
             return DeviceError(Fault.ABSENT, f"The process of {self._device} has ended", RESTARTING)
 
     def _await_device(self, process: DeviceProcess) -> DeviceError | None:
+        """None once the device works."""
+        tries = 0
         while not self._stopping.is_set():
             match process.next_news(HUNG_WHILE_OPENING_S):
                 case Opened() as opened:
@@ -108,6 +115,8 @@ class Supervisor:
                     return None
                 case Failed(error):
                     self._fail(error)
+                    if (tries := tries + 1) == MOST_TRIES:
+                        return error
                 case Vitals(busy_s=busy_s) if busy_s > LONGEST_STEP_S:
                     return self._hung()
         return self._stopped()

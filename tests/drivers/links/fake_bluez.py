@@ -5,6 +5,7 @@ import threading
 from contextlib import contextmanager
 from typing import Annotated
 
+from dbus_fast import DBusError
 from dbus_fast.aio import MessageBus
 from dbus_fast.annotations import DBusBytes, DBusDict, DBusSignature
 from dbus_fast.service import PropertyAccess, ServiceInterface, dbus_method, dbus_property
@@ -19,14 +20,14 @@ SERVICE = f"{DEVICE}/service0001"
 
 def constant(name, signature, value):
     def read(self) -> Annotated[object, DBusSignature(signature)]:
-        return value
+        return value() if callable(value) else value
 
     read.__name__ = name
     return dbus_property(PropertyAccess.READ)(read)
 
 
 def interface(name, methods=ServiceInterface, **properties):
-    """Each property is a D-Bus signature and its first value; changes are only signalled."""
+    """Each property is a D-Bus signature and its first value, or a function for its present one."""
     members = {key: constant(key, *described) for key, described in properties.items()}
     return type(name, (methods,), members)(f"org.bluez.{name}")
 
@@ -34,6 +35,7 @@ def interface(name, methods=ServiceInterface, **properties):
 class FakeBlueZ:
     def __init__(self, peripheral, loop):
         self.peripheral, self.loop, self.calls = peripheral, loop, []
+        self.connected, self.scan_error = False, None
 
     async def start(self, address):
         self.bus = await MessageBus(bus_address=address).connect()
@@ -45,7 +47,7 @@ class FakeBlueZ:
             Adapter=("o", ADAPTER),
             UUIDs=("as", []),
             RSSI=("n", -60),
-            Connected=("b", False),
+            Connected=("b", lambda: self.connected),
             ServicesResolved=("b", False),
             Paired=("b", False),
         )
@@ -65,6 +67,7 @@ class FakeBlueZ:
         return characteristic
 
     def set_connected(self, connected):
+        self.connected = connected
         self.peripheral.disconnect()
         self.device.emit_properties_changed({"Connected": connected, "ServicesResolved": connected})
 
@@ -83,10 +86,13 @@ class FakeBlueZ:
             @dbus_method()
             def StartDiscovery(self) -> None:
                 bluez.calls.append("scan")
+                if bluez.scan_error:
+                    raise DBusError(bluez.scan_error, "Discovery is stuck")
                 self.advertise()
 
             def advertise(self):
-                bluez.signal(bluez.device, RSSI=-50)
+                if not bluez.connected:
+                    bluez.signal(bluez.device, RSSI=-50)
                 self.next_advertisement = bluez.loop.call_later(0.02, self.advertise)
 
             @dbus_method()

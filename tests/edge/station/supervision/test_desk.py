@@ -36,6 +36,12 @@ def test_bad_settings_name_their_device(device):
         SupervisedDesk({"left": device})
 
 
+def test_two_devices_cannot_share_a_pen():
+    pen = Device(driver="neo-pen", address="C0:00:00:00:00:01")
+    with pytest.raises(InputError, match="left has the same address"):
+        SupervisedDesk({"left": pen, "right": pen})
+
+
 def test_it_serves_with_whichever_devices_work(tmp_path):
     with Mr100Simulator() as unit:
         hip, missing = Device(driver="mr100", **unit.settings), Device(driver="r503", port=str(tmp_path / "port"))
@@ -97,6 +103,13 @@ def test_the_devices_return_after_the_fork_server_dies():
     with ready_rig("mr100") as rig:
         rig._launcher.server.kill()
         restarts(rig, "mr100")
+
+
+def test_a_process_that_has_tried_for_long_is_replaced(monkeypatch, tmp_path):
+    monkeypatch.setattr(supervisor, "MOST_TRIES", 2)
+    with SupervisedDesk({"hip": Device(driver="mr100", port=str(tmp_path / "port"))}) as desk:
+        eventually(lambda: desk.health()["hip"].restarts)
+        assert "no serial device" in desk.health()["hip"].cause
 
 
 def test_an_outage_is_logged_once_however_often_the_device_flaps(caplog, monkeypatch):
