@@ -7,6 +7,7 @@ the kernel's file, and loads the whole compiler before it reads anything, which 
 import hashlib
 import os
 import pickle
+import re
 import stat
 import sys
 from collections.abc import Callable
@@ -27,6 +28,7 @@ from numba.core.runtime.nrt import rtsys
 from biostation.core.storage import write_atomically
 
 DIGEST_BYTES = hashlib.sha256().digest_size
+IMPORTED_MODULE = re.compile(r"^from (?:\w+\.)*(\w+) import", re.MULTILINE)
 
 
 class KernelCache(NullCache):
@@ -34,7 +36,7 @@ class KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
-        self._stamp = _stamp_of(Path(function.__code__.co_filename).parent)
+        self._stamp = _stamp_of(Path(function.__code__.co_filename))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -64,11 +66,13 @@ class KernelCache(NullCache):
 
 
 @cache
-def _stamp_of(sources: Path) -> bytes:
-    """Changes with any of the kernels' files, as they share constants, and with whatever compiles them."""
+def _stamp_of(source: Path) -> bytes:
+    """Changes with this file, with those that it imports from its own folder, and with whatever compiles them."""
     tools = (sys.version, numba.__version__, llvmlite.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK"))
-    texts = (path.read_bytes() for path in sorted(sources.glob("*.py")))
-    return hashlib.sha256(b"".join([repr(tools).encode(), *texts])).digest()
+    text = source.read_text(encoding="utf-8")
+    neighbours = (source.with_stem(name) for name in IMPORTED_MODULE.findall(text) if name != source.stem)
+    stamps = [_stamp_of(path) for path in neighbours if path.exists()]
+    return hashlib.sha256(repr((tools, text, stamps)).encode()).digest()
 
 
 def _folder() -> Path:

@@ -18,7 +18,7 @@ FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Kernels are serial and release the GIL, so any thread may call them.
 
-    The cache notices only changes in the kernel's own folder: keep what a kernel uses in that folder.
+    The cache follows only `from ... import` within the kernel's folder: keep what a kernel uses there.
     """
     compiled: Any = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy")(function)
     compiled._cache = KernelCache(function)  # what `cache=True` would set; Numba has no public way to replace it
