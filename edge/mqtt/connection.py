@@ -1,6 +1,7 @@
 """One lasting connection to a broker, made anew whenever it fails."""
 
 import logging
+import secrets
 import ssl
 import threading
 import time
@@ -22,6 +23,8 @@ from biostation.core.mqtt_settings import MqttSettings
 from biostation.edge.mqtt.address import LOOPBACK, Topics
 from biostation.edge.mqtt.messages import Health
 from biostation.edge.mqtt.quiet_log import QuietLog
+
+log = logging.getLogger(__package__)
 
 CONNECT_DEADLINE_S = 3.0
 RETRY_AFTER_S = 1.0
@@ -63,13 +66,16 @@ class Connection:
         will: Health,
         on_ready: Callable[[], None],
         on_command: Callable[[MQTTMessage], None],
-        log: QuietLog,
+        quiet_log: QuietLog,
     ) -> None:
-        self._route, self._will, self._on_ready, self._on_command, self._log = route, will, on_ready, on_command, log
+        self._route, self._will, self._on_ready, self._on_command = route, will, on_ready, on_command
+        self._log = quiet_log
         self._topics = Topics(will.station)
         self._client: Client | None = None  # once it is subscribed
         self._acknowledged_s: float | None = None
+        self._client_id = f"biostation{secrets.token_hex(6)}"  # whoever guessed it could displace the station
         self._trouble = ""
+        self._log_says_connected = False
         self._ended = threading.Event()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_up, name="mqtt connection", daemon=True)
@@ -103,9 +109,9 @@ class Connection:
             with self._log.guarding("connect"):
                 route = self._route()
                 trouble = self._attempt(route)
-                if not self._closing.is_set():
-                    where = f"{route.host}:{route.port}"
-                    self._log.write(logging.WARNING, f"MQTT broker {where}: {trouble}. The station keeps trying.")
+                line = f"MQTT broker {route.host}:{route.port}: {trouble}. The station keeps trying."
+                if not self._closing.is_set() and self._log.write(logging.WARNING, line):
+                    self._log_says_connected = False
             self._closing.wait(RETRY_AFTER_S)
 
     def _attempt(self, route: Route) -> str:
@@ -132,7 +138,7 @@ class Connection:
             self._client = None
 
     def _new_client(self, route: Route) -> Client:
-        client = Client(CallbackAPIVersion.VERSION2, f"biostation-{self._will.station}", reconnect_on_failure=False)
+        client = Client(CallbackAPIVersion.VERSION2, self._client_id, reconnect_on_failure=False)
         client.connect_timeout = CONNECT_DEADLINE_S
         client.max_queued_messages = MOST_QUEUED
         client.will_set(self._topics.health, self._will.model_dump_json(), qos=1, retain=True)
@@ -159,7 +165,9 @@ class Connection:
 
     def _begin(self, client: Client) -> None:
         self._client, self._trouble = client, "the connection was lost"
-        self._log.write(logging.INFO, f"MQTT broker {client.host}:{client.port}: connected")
+        if not self._log_says_connected:
+            log.info("MQTT broker %s:%s: connected", client.host, client.port)
+            self._log_says_connected = True
         self._on_ready()
 
     def _receive(self, _: Client, __: object, message: MQTTMessage) -> None:

@@ -1,5 +1,8 @@
 """The broker of a station that names none: amqtt, on loopback, in a thread of its own."""
 
+# amqtt publishes no types.
+# mypy: disable-error-code="import-untyped, misc, no-any-return"
+
 import asyncio
 import logging
 import os

@@ -37,7 +37,7 @@ class Intake:
         if len(message.payload) > LARGEST_COMMAND_BYTES:
             self._ignore(f"larger than {LARGEST_COMMAND_BYTES} bytes")
             return None
-        offered, _, body = message.payload.partition(b"\n")
+        offered, _, body = bytes(message.payload).partition(b"\n")
         account = self._accounts.find(message.topic.rpartition("/")[2])
         secret = account.secret if account and account.kind == "application" else self._decoy
         expected = hmac.digest(secret.encode(), f"{message.topic}\n".encode() + body, "sha256").hex().encode()

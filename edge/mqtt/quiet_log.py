@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from biostation.core.errors import BiostationError
 
-log = logging.getLogger("biostation.edge.mqtt")
+log = logging.getLogger(__package__)
 
 REPEAT_AFTER_S = 300.0
 
@@ -18,10 +18,12 @@ class QuietLog:
     def __init__(self) -> None:
         self._due_s: dict[str, float] = {}
 
-    def write(self, level: int, line: str, error: Exception | None = None) -> None:
-        if (now_s := time.monotonic()) >= self._due_s.get(line, now_s):
-            self._due_s[line] = now_s + REPEAT_AFTER_S
-            log.log(level, "%s", line, exc_info=error)
+    def write(self, level: int, line: str, error: Exception | None = None) -> bool:
+        if (now_s := time.monotonic()) < self._due_s.get(line, now_s):
+            return False
+        self._due_s[line] = now_s + REPEAT_AFTER_S
+        log.log(level, "%s", line, exc_info=error)
+        return True
 
     @contextmanager
     def guarding(self, work: str) -> Iterator[None]:
