@@ -69,10 +69,12 @@ class KernelCache(NullCache):
 def _stamp_of(source: Path) -> bytes:
     """Changes with this file, with those that it imports from its own folder, and with whatever compiles them."""
     tools = (sys.version, numba.__version__, llvmlite.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK"))
-    text = source.read_text(encoding="utf-8")
-    neighbours = (source.with_stem(name) for name in IMPORTED_MODULE.findall(text) if name != source.stem)
-    stamps = [_stamp_of(path) for path in neighbours if path.exists()]
-    return hashlib.sha256(repr((tools, text, stamps)).encode()).digest()
+    paths, texts = [source], []
+    for path in paths:  # which grows as it goes
+        texts.append(path.read_text(encoding="utf-8"))
+        neighbours = map(source.with_stem, IMPORTED_MODULE.findall(texts[-1]))
+        paths += [neighbour for neighbour in neighbours if neighbour not in paths and neighbour.exists()]
+    return hashlib.sha256(repr((tools, texts)).encode()).digest()
 
 
 def _folder() -> Path:
