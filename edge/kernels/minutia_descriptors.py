@@ -17,6 +17,7 @@ SIDE = 6  # sites along each side of a descriptor
 SPACING = 2.2  # ridge periods between sites
 FLOW_BAR = 0.9  # the cosine at which two flows count neither for nor against
 NEIGHBOUR_REWARD, STRAY_COST = 2.0, 0.5
+PACKED_UNIT = np.float32(1 / 32)
 
 _SITES = SIDE * SIDE
 _AHEAD, _ASIDE = ((np.indices((SIDE, SIDE)).reshape(2, -1) - (SIDE - 1) / 2) * SPACING).astype(np.float32)
@@ -38,7 +39,7 @@ def checked_print(points: Floats, field: NDArray[np.int8], cell: float) -> Print
     if field.dtype != np.int8 or field.ndim != 3 or field.shape[2] != 4 or not 0 < cell < math.inf:
         raise ValueError(f"expected an int8 field of four layers and a positive cell, got {field.shape} and {cell}")
     scaled = checked(points, 5, None).copy()
-    scaled[:COS] *= cell
+    scaled[:COS] *= np.float32(cell)  # a float64 would send NumPy the slow way round
     return Print(scaled, np.ascontiguousarray(field), float(cell))
 
 
@@ -48,6 +49,11 @@ def describe(finger: Print) -> Floats:
     _sample_flow(*finger, descriptors)
     _spread_neighbours(finger.points, descriptors)
     return descriptors.reshape(len(descriptors), -1)
+
+
+def packed(descriptors: Floats) -> NDArray[np.int8]:
+    """In PACKED_UNIT, for storing. Only the order of likenesses matters, so the unit need not be undone."""
+    return np.asarray(np.rint(descriptors / PACKED_UNIT).clip(-127, 127), dtype=np.int8)
 
 
 def as_queries(descriptors: Floats) -> Floats:

@@ -32,6 +32,8 @@ Flags: TypeAlias = NDArray[np.bool_]
 f32 = np.float32
 
 SEEDS = 6
+FINALISTS = 3  # the pairings with the best pairs, which alone are weighed in full
+TRIES_A_PAIR = 8  # a pairing is given up once it finds a partner less often than this
 REACH = f32(15)  # from the nearest pair
 SOFTENING = f32(2)  # a squared length within which pairs pull on the warp alike
 STIFFNESS = f32(60)  # a squared length: over shorter spans, turn is read from the minutiae's directions
@@ -52,33 +54,65 @@ _FAR = f32(1e9)
 
 def pairing_evidence(a: Print, b: Print, likeness: Floats, *, fields_measured: bool) -> float:
     """The evidence of the best pairing. Fields that were only guessed from the minutiae add nothing to them."""
-    count_a, count_b = a.points.shape[1], b.points.shape[1]
-    likeness = checked(likeness, count_a, count_b)
-    likest = likeness.argmax(axis=1)
-    seeds = np.argsort(-likeness[np.arange(count_a), likest])[:SEEDS]
-    return _best_pairing(*a, *b, seeds, likest, fields_measured)
+    return _best_pairing(*a, *b, checked(likeness, a.points.shape[1], b.points.shape[1]), fields_measured)
 
 
 @kernel
 def _best_pairing(
     a: Floats, field_a: Field, cell_a: float, b: Floats, field_b: Field, cell_b: float,
-    seeds: NDArray[np.intp], likest: NDArray[np.intp], fields_measured: bool,
+    likeness: Floats, fields_measured: bool,
 ) -> float:  # fmt: skip
-    pairs, back = np.empty((6, a.shape[1]), f32), np.empty((6, a.shape[1]), f32)
-    lone_a, lone_b = np.empty(a.shape[1], np.bool_), np.empty(b.shape[1], np.bool_)
+    likest, promise = _likest(likeness)
+    seeds = min(SEEDS, a.shape[1])
+    tables, counts, grown = np.empty((seeds, 6, a.shape[1]), f32), np.empty(seeds, np.intp), np.empty(seeds, f32)
+    lone_a, lone_b = np.empty((seeds, a.shape[1]), np.bool_), np.empty((seeds, b.shape[1]), np.bool_)
+    for n in range(seeds):
+        i, _ = _take_highest(promise)
+        counts[n], grown[n] = _grow(a, b, i, likest[i], tables[n], lone_a[n], lone_b[n])
     best = -math.inf
-    for seed in seeds:
-        count, evidence = _grow(a, b, seed, likest[seed], pairs, lone_a, lone_b)
-        for k in range(count):
-            back[_FROM_X, k], back[_FROM_Y, k] = pairs[_TO_X, k], pairs[_TO_Y, k]
-            back[_TO_X, k], back[_TO_Y, k] = pairs[_FROM_X, k], pairs[_FROM_Y, k]
-            back[_TURN_COS, k], back[_TURN_SIN, k] = pairs[_TURN_COS, k], -pairs[_TURN_SIN, k]
-        evidence -= LONE_COST * _unanswered(a, lone_a, pairs, count, field_b, cell_b)
-        evidence -= LONE_COST * _unanswered(b, lone_b, back, count, field_a, cell_a)
+    for _ in range(min(FINALISTS, seeds)):
+        n, evidence = _take_highest(grown)
+        pairs, count = tables[n], counts[n]
+        evidence -= LONE_COST * _unanswered(a, lone_a[n], pairs, count, field_b, cell_b)
+        evidence -= LONE_COST * _unanswered(b, lone_b[n], _reversed(pairs, count), count, field_a, cell_a)
         if fields_measured:
             evidence += _field_agreement(field_a, cell_a, pairs, count, field_b, cell_b)
         best = max(best, evidence)
     return best
+
+
+@kernel
+def _take_highest(values: Floats) -> tuple[int, float]:
+    """The index and value of the first maximum, which is then struck out."""
+    index, highest = 0, values[0]
+    for k in range(len(values)):
+        if values[k] > highest:
+            index, highest = k, values[k]
+    values[index] = -math.inf
+    return index, highest
+
+
+@kernel
+def _reversed(pairs: Floats, count: int) -> Floats:
+    back = np.empty((6, count), f32)
+    for k in range(count):
+        back[_FROM_X, k], back[_FROM_Y, k] = pairs[_TO_X, k], pairs[_TO_Y, k]
+        back[_TO_X, k], back[_TO_Y, k] = pairs[_FROM_X, k], pairs[_FROM_Y, k]
+        back[_TURN_COS, k], back[_TURN_SIN, k] = pairs[_TURN_COS, k], -pairs[_TURN_SIN, k]
+    return back
+
+
+@kernel
+def _likest(likeness: Floats) -> tuple[NDArray[np.intp], Floats]:
+    """The column and the value of each row's maximum."""
+    columns, values = np.empty(len(likeness), np.intp), np.empty(len(likeness), f32)
+    for i in range(len(likeness)):
+        column, value = 0, likeness[i, 0]
+        for j in range(likeness.shape[1]):
+            if likeness[i, j] > value:
+                column, value = j, likeness[i, j]
+        columns[i], values[i] = column, value
+    return columns, values
 
 
 @kernel
@@ -130,7 +164,7 @@ def _grow(a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lo
         gap[k], due[k], lone_a[k] = _FAR, REACH * REACH, True
     for k in range(b.shape[1]):
         lone_b[k] = True
-    count, evidence, gain = 0, 0.0, f32(0)
+    count, tries, evidence, gain = 0, 0, 0.0, f32(0)
     while True:
         if j >= 0:
             pairs[_FROM_X, count], pairs[_FROM_Y, count] = a[X, i], a[Y, i]
@@ -149,9 +183,10 @@ def _grow(a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lo
             waiting = gap[k] if gap[k] < due[k] else _FAR
             if waiting < nearest:
                 i, nearest = k, waiting
-        if nearest == _FAR:
+        if nearest == _FAR or tries == TRIES_A_PAIR * count:
             return count, evidence
         due[i] = nearest / 2
+        tries += 1
         j, gain = _partner(a, i, nearest, b, lone_b, pairs, count)
 
 

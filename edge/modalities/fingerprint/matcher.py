@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from biostation.core.samples import Arrays, Floats, Image, Minutiae
-from biostation.edge.kernels.minutia_descriptors import Print, as_queries, checked_print, describe
+from biostation.edge.kernels.minutia_descriptors import Print, as_queries, checked_print, describe, packed
 from biostation.edge.kernels.minutia_pairing import pairing_evidence
 from biostation.edge.modalities.fingerprint.exchange import impression_of_minutiae
 from biostation.edge.modalities.fingerprint.features import impression_of_image
@@ -21,6 +21,7 @@ EVIDENCE_SCALE = 10.0  # beyond it, scores grow with the log of the evidence, wh
 
 class MinutiaeMatcher(Matcher[Image | Minutiae]):
     name = "fingerprint-minutiae"
+    version = 2
     sample_types = (Image, Minutiae)
     fewest_samples = 1
 
@@ -28,26 +29,33 @@ class MinutiaeMatcher(Matcher[Image | Minutiae]):
         return assess(impression_of_image(sample) if isinstance(sample, Image) else impression_of_minutiae(sample))
 
     def enrol(self, samples: Sequence[Features]) -> Arrays:
-        return template_of([sample.arrays for sample in samples])
+        touches = [sample.arrays for sample in samples]
+        # Describing a print takes about as long as the rest of a comparison, so it is done once.
+        descriptors = np.vstack([_descriptors(Impression.from_arrays(touch)) for touch in touches])
+        return {**template_of(touches), "descriptors": packed(descriptors)}
 
     def compare(self, templates: Sequence[Arrays], probe: Features) -> Floats:
         touch = Impression.from_arrays(probe.arrays)
-        finger = checked_print(touch.points, touch.field, 1)
-        queries = as_queries(describe(finger))
-        scores = np.empty(len(templates))
-        for number, template in enumerate(templates):
-            tries = [
-                _evidence(enrolled, cell, finger, queries, enrolled.field_measured and touch.field_measured)
-                for enrolled in impressions_in(template)
-                for cell in _likely_cells(enrolled, touch)
-            ]
-            scores[number] = max(tries) - BEST_OF_MANY_COST * math.log(len(tries))
-        return np.arcsinh(scores / EVIDENCE_SCALE)
+        finger, queries = checked_print(touch.points, touch.field, 1), as_queries(_descriptors(touch))
+        evidence = np.array([_evidence(template, touch, finger, queries) for template in templates])
+        return np.arcsinh(evidence / EVIDENCE_SCALE)
 
 
-def _evidence(enrolled: Impression, cell: float, probe: Print, queries: Floats, fields_measured: bool) -> float:
-    finger = checked_print(enrolled.points, enrolled.field, cell)
-    return pairing_evidence(finger, probe, describe(finger) @ queries, fields_measured=fields_measured)
+def _descriptors(touch: Impression) -> Floats:
+    """Scaled by the print's own ridge period, which is near enough to choose seeds by, whatever the other print."""
+    return describe(checked_print(touch.points, touch.field, 1 / touch.period))
+
+
+def _evidence(template: Arrays, touch: Impression, finger: Print, queries: Floats) -> float:
+    likeness = template["descriptors"].astype(np.float32) @ queries  # a row for each minutia of each enrolled touch
+    tries, end = [], 0
+    for enrolled in impressions_in(template):
+        start, end = end, end + enrolled.points.shape[1]
+        measured = enrolled.field_measured and touch.field_measured
+        for cell in _likely_cells(enrolled, touch):
+            known = checked_print(enrolled.points, enrolled.field, cell)
+            tries.append(pairing_evidence(known, finger, likeness[start:end], fields_measured=measured))
+    return max(tries) - BEST_OF_MANY_COST * math.log(len(tries))
 
 
 def _likely_cells(enrolled: Impression, probe: Impression) -> tuple[float, ...]:

@@ -1,5 +1,7 @@
 """Slow, obvious versions of the minutia kernels, with places and directions as complex numbers."""
 
+import itertools
+
 import numpy as np
 
 from biostation.edge.kernels import minutia_pairing as settings
@@ -61,11 +63,11 @@ def _warp(a, b, pairs, place):
 def _grown(a, b, seed):
     (places, directions, trust), (others, other_directions, other_trust) = _minutiae(a), _minutiae(b)
     pairs, evidence, due = [seed], 0, np.full(len(places), float(settings.REACH) ** 2)
-    while True:
+    for tries in itertools.count():
         gap = np.min([np.abs(places - places[i]) ** 2 for i, _ in pairs], axis=0)
         waiting = [i for i in np.argsort(gap) if gap[i] < due[i] and i not in dict(pairs)]
-        if not waiting:
-            return pairs, evidence
+        if not waiting or tries == settings.TRIES_A_PAIR * len(pairs):
+            break
         i = waiting[0]
         due[i] = gap[i] / 2
         place, turn = _warp(a, b, pairs, places[i])
@@ -77,6 +79,7 @@ def _grown(a, b, seed):
         if gain.max() > 0:
             pairs.append((i, gain.argmax()))
             evidence += gain.max() * np.sqrt(trust[i] * other_trust[gain.argmax()])
+    return pairs, evidence
 
 
 def _unanswered(a, b, pairs):
@@ -99,9 +102,10 @@ def _field_agreement(a, b, pairs):
 
 
 def pairing_evidence(a, b, likeness, fields_measured):
-    def evidence_from(seed):
-        pairs, evidence = _grown(a, b, seed)
+    def weighed(pairs, evidence):
         evidence -= settings.LONE_COST * (_unanswered(a, b, pairs) + _unanswered(b, a, [(j, i) for i, j in pairs]))
         return evidence + (_field_agreement(a, b, pairs) if fields_measured else 0)
 
-    return max(evidence_from((i, likeness[i].argmax())) for i in np.argsort(-likeness.max(axis=1))[: settings.SEEDS])
+    seeds = [(i, likeness[i].argmax()) for i in np.argsort(-likeness.max(axis=1))[: settings.SEEDS]]
+    ranked = sorted((_grown(a, b, seed) for seed in seeds), key=lambda grown: -grown[1])
+    return max(weighed(*grown) for grown in ranked[: settings.FINALISTS])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from biostation.edge.kernels.minutia_descriptors import as_queries, checked_print, describe
+from biostation.edge.kernels.minutia_descriptors import PACKED_UNIT, as_queries, checked_print, describe, packed
 from tests.edge.kernels.minutia_oracles import descriptors, random_print
 
 
@@ -9,6 +9,11 @@ from tests.edge.kernels.minutia_oracles import descriptors, random_print
 def test_descriptors_agree_with_the_oracle(cell):
     finger = random_print(1, cell=cell)
     np.testing.assert_allclose(describe(finger), descriptors(finger), atol=1e-3)
+
+
+def test_packing_rounds_and_saturates():
+    values = np.array([[-9, -0.3, 0, 1.7, 9]], np.float32)
+    np.testing.assert_allclose(packed(values) * PACKED_UNIT, values.clip(-3.97, 3.97), atol=PACKED_UNIT / 2)
 
 
 def test_most_minutiae_of_a_bent_print_are_likest_to_themselves():

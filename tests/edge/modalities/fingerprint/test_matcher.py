@@ -42,7 +42,15 @@ def test_the_tones_do_not_matter(change):
 def test_a_score_depends_on_no_other_template_and_survives_storage():
     probe, stored = fingerprint(4, 1), pack_arrays(template(4))
     assert MATCHER.compare([unpack_arrays(stored)], MATCHER.extract(probe))[0] == pytest.approx(scores(probe)[4])
-    assert len(stored) < 12_000
+    assert len(stored) < 20_000
+
+
+def test_the_order_of_many_touches_does_not_matter():
+    touches = [MATCHER.extract(fingerprint(person, 0)) for person in range(12)]
+    templates = [MATCHER.enrol(touches), MATCHER.enrol(touches[::-1])]
+    last, first = MATCHER.compare(templates, MATCHER.extract(fingerprint(11, 1)))
+    assert last == pytest.approx(first)
+    assert last > IMPOSTORS_UNDER
 
 
 def test_a_second_touch_helps_its_owner_and_not_impostors():
