@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
-from aeon.distances import dtw_distance, dtw_pairwise_distance
-from dtaidistance import dtw_ndim
+from aeon.distances import adtw_alignment_path, dtw_distance, dtw_pairwise_distance
+from dtaidistance import dtw, dtw_ndim
 
 from benchmarks.race import Race
 from biostation.core.files.sensor_tables import read_signature
-from biostation.edge.kernels.dtw import dtw_distances
+from biostation.edge.kernels.dtw import dtw_distances, warping_path
+from biostation.edge.modalities.signature.features import trace_features
+from biostation.edge.modalities.signature.matchers import WARP_PENALTY
 
 STEPS, REFERENCES, BAND = 300, 64, 60
 TOLERANCE = 1e-5
@@ -50,6 +52,36 @@ def races(data: Path) -> Iterator[Race]:
         first_step=4,
         goal=10,
     )
+    yield _path_race(*(_matched_series(file) for file in files[3:5]))
+
+
+def _path_race(probe: np.ndarray, reference: np.ndarray) -> Race:
+    double = [series.astype(np.float64) for series in (probe, reference)]
+    by_channel = [np.ascontiguousarray(series.T) for series in double]
+
+    def ours() -> np.ndarray:
+        return warping_path(probe, reference, WARP_PENALTY)
+
+    peers = {
+        # It squares its penalty.
+        "dtaidistance": lambda: dtw.warping_path_fast(*double, penalty=WARP_PENALTY**0.5),
+        # "Amerced" DTW is its name for DTW with a penalty.
+        "aeon": lambda: adtw_alignment_path(*by_channel, warp_penalty=WARP_PENALTY),
+    }
+    path = ours()
+    np.testing.assert_array_equal(path.T, peers["dtaidistance"]())
+    # aeon fills the same table, but leaves the penalty out when it traces back, so only its cost can agree.
+    sideways = np.count_nonzero(np.diff(path[0] - path[1]))
+    cost = ((double[0][path[0]] - double[1][path[1]]) ** 2).sum() + WARP_PENALTY * sideways
+    np.testing.assert_allclose(cost, peers["aeon"]()[1], rtol=TOLERANCE)
+    work = f"DTW path with a penalty, {len(probe)} by {len(reference)} steps x {probe.shape[1]}"
+    return Race(work, ours, peers, 2, 4, "dtaidistance's path and aeon's cost")
+
+
+def _matched_series(file: Path) -> np.ndarray:
+    """All the time functions that the matcher aligns."""
+    arrays = trace_features(read_signature(file)).arrays.values()
+    return np.hstack([array.reshape(len(array), -1) for array in arrays], dtype=np.float32)
 
 
 def _series(file: Path) -> np.ndarray:

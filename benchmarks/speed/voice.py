@@ -1,20 +1,23 @@
-"""MFCC beside librosa and kaldi-native-fbank, and GMM-UBM scoring beside scikit-learn."""
+"""MFCC beside librosa and kaldi-native-fbank, pitch beside NumPy and SciPy, and GMM-UBM scoring beside scikit-learn."""
 
 import copy
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import kaldi_native_fbank as kaldi
 import librosa
 import numpy as np
+import soxr
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.race import Race
 from biostation.core.files.audio import read_audio
 from biostation.core.samples import Floats
-from biostation.edge.kernels import mfcc
+from biostation.edge.kernels import mfcc, pitch
 from biostation.edge.kernels.gmm import SHORTLIST, Mixture
 
 SECONDS = 7
@@ -30,6 +33,7 @@ def races(data: Path) -> Iterator[Race]:
         for person in sorted((data / "voice-read").glob("s*"))[:10]
     ]
     yield _mfcc_race(readers[0][: SECONDS * mfcc.RATE_HZ])
+    yield _pitch_race(soxr.resample(readers[0][: SECONDS * mfcc.RATE_HZ], mfcc.RATE_HZ, pitch.RATE_HZ))
     yield _gmm_race([_vectors(waveform) for waveform in readers])
 
 
@@ -67,6 +71,52 @@ def _kaldi_options() -> kaldi.MfccOptions:
     filters.num_bins, filters.low_freq, filters.high_freq = BANDS, LOW_HZ, HIGH_HZ
     options.num_ceps, options.use_energy, options.cepstral_lifter = COEFFICIENTS, False, 0
     return options
+
+
+def _pitch_race(waveform: Floats) -> Race:
+    """librosa's YIN is another method with other results, so the peers differ in how they take the lagged products."""
+    span = pitch.WINDOW + pitch.LONGEST_LAG + 1
+    frames = sliding_window_view(waveform, span)[:: pitch.HOP]
+    size = fft.next_fast_len(span, real=True)
+
+    def by_einsum() -> Floats:
+        return np.einsum("fls,fs->fl", sliding_window_view(frames, pitch.WINDOW, axis=1), frames[:, : pitch.WINDOW])
+
+    def by_vecdot() -> Floats:
+        return np.vecdot(sliding_window_view(frames, pitch.WINDOW, axis=1), frames[:, None, : pitch.WINDOW])
+
+    def by_fft() -> Floats:
+        spectra = fft.rfft(frames, size) * fft.rfft(frames[:, : pitch.WINDOW], size).conj()
+        return fft.irfft(spectra, size)[:, : pitch.LONGEST_LAG + 2]
+
+    def ours() -> tuple[Floats, Floats]:
+        return pitch.track_pitch(waveform, len(frames))
+
+    def tracker(products: Callable[[], Floats]) -> Callable[[], tuple[Floats, Floats]]:
+        return lambda: _highest_peaks(_normalised(products(), waveform))
+
+    peers = {"NumPy einsum": tracker(by_einsum), "NumPy vecdot": tracker(by_vecdot), "SciPy FFT": tracker(by_fft)}
+    for name, peer in peers.items():
+        np.testing.assert_allclose(peer(), ours(), rtol=1e-3, atol=1e-4, err_msg=name)
+    return Race(f"Pitch, {SECONDS} s at 4 kHz", ours, peers, 2, 4, "pitch and periodicity within 0.1%")
+
+
+def _normalised(products: Floats, waveform: Floats) -> Floats:
+    energy = np.cumulative_sum(waveform**2, dtype=np.float64, include_initial=True)
+    norms = np.sqrt(energy[pitch.WINDOW :] - energy[: -pitch.WINDOW], dtype=np.float32)
+    lagged = sliding_window_view(norms, products.shape[1])[:: pitch.HOP]
+    return products / (lagged[:, :1] * lagged + np.float32(1e-12))
+
+
+def _highest_peaks(correlation: Floats) -> tuple[Floats, Floats]:
+    lags = np.arange(pitch.SHORTEST_LAG, pitch.LONGEST_LAG + 1, dtype=np.float32)
+    before, at, after = (correlation[:, pitch.SHORTEST_LAG + step :][:, : len(lags)] for step in (-1, 0, 1))
+    is_peak = (at > before) & (at >= after) & (at > 0)
+    slope = before - after
+    shift = slope / (2 * np.minimum((before - at) + (after - at), -1e-20))
+    height = (at - slope * shift / 4) * is_peak
+    best = np.arange(len(at)), np.argmax(height * (1 - pitch.OCTAVE_COST * np.log2(lags)), axis=1)
+    return pitch.RATE_HZ / (lags[best[1]] + shift[best] * is_peak[best]), height[best]
 
 
 def _vectors(waveform: Floats) -> Floats:

@@ -12,33 +12,76 @@ WINDOW = 96  # samples: 24 ms
 SHORTEST_LAG, LONGEST_LAG = 8, 66  # samples: 500 Hz to 60 Hz
 OCTAVE_COST = 0.06  # a multiple of the period correlates as well as the period itself
 
+_LAGS = LONGEST_LAG + 2  # from none to one past the longest, which a peak there is compared with
+_FIRST_LAG = _LAGS - 64  # a whole number of vectors, which reach below SHORTEST_LAG
+_BLOCK = 12  # samples: a part of WINDOW so short that its loop is unrolled, and the loop round it vectorised
+_PREFERENCE = (1 - OCTAVE_COST * np.log2(np.arange(_LAGS).clip(1))).astype(np.float32)
+f32 = np.float32
+
 
 def track_pitch(waveform: ArrayLike, frames: int) -> tuple[Floats, Floats]:
     """Each frame's pitch in Hz, and its periodicity from 0 to about 1. Silence follows the waveform's end."""
     waveform = checked(waveform, None)
-    padded = np.pad(waveform, (0, max(frames * HOP + WINDOW + LONGEST_LAG - len(waveform), 0)))
-    correlation = np.empty((frames, LONGEST_LAG + 2), np.float32)
-    _correlate(padded, correlation)
-    lags = np.arange(SHORTEST_LAG, LONGEST_LAG + 1, dtype=np.float32)
-    before, at, after = (correlation[:, SHORTEST_LAG + step : LONGEST_LAG + 1 + step] for step in (-1, 0, 1))
-    is_peak = (at > before) & (at >= after) & (at > 0)
-    shift = np.divide(before - after, 2 * ((before - at) + (after - at)), out=np.zeros_like(at), where=is_peak)
-    height = np.where(is_peak, at - (before - after) * shift / 4, 0)  # the top of a parabola through the three
-    best = np.arange(frames), np.argmax(height * (1 - OCTAVE_COST * np.log2(lags)), axis=1)
-    return RATE_HZ / (lags + shift)[best], height[best]
+    padded = np.zeros(frames * HOP + WINDOW + _LAGS, f32)
+    padded[: len(waveform)] = waveform[: len(padded)]
+    pitch_hz, periodicity = np.empty((2, frames), f32)
+    _track(padded, pitch_hz, periodicity)
+    return pitch_hz, periodicity
 
 
 @kernel
-def _correlate(waveform: Floats, correlation: Floats) -> None:
-    for frame in range(len(correlation)):
-        early = waveform[frame * HOP :]
-        early_energy = np.float32(0)
-        for lag in range(correlation.shape[1]):
-            late = early[lag:]
-            product = energy = np.float32(0)
-            for sample in range(WINDOW):
-                product += early[sample] * late[sample]
-                energy += late[sample] * late[sample]
-            if lag == 0:
-                early_energy = energy
-            correlation[frame, lag] = product / (np.sqrt(early_energy * energy) + np.float32(1e-12))
+def _track(waveform: Floats, pitch_hz: Floats, periodicity: Floats) -> None:
+    correlation = np.empty(_LAGS, f32)
+    norms = _window_norms(waveform)
+    for frame in range(len(pitch_hz)):
+        start = frame * HOP
+        _lagged_products(waveform[start:], correlation)
+        for lag in range(_FIRST_LAG, _LAGS):
+            correlation[lag] /= norms[start] * norms[np.uint64(start + lag)] + f32(1e-12)
+        period, periodicity[frame] = _highest_peak(correlation)
+        pitch_hz[frame] = RATE_HZ / period
+
+
+@kernel
+def _window_norms(waveform: Floats) -> Floats:
+    """The norm of the window that starts at each sample. A running sum would lose a whisper that follows a shout."""
+    blocks, norms = np.empty(len(waveform) - _BLOCK, f32), np.empty(len(waveform) - WINDOW, f32)
+    for start in range(len(blocks)):
+        energy = f32(0)
+        for step in range(_BLOCK):
+            energy += waveform[start + step] * waveform[start + step]
+        blocks[start] = energy
+    for start in range(len(norms)):
+        energy = f32(0)
+        for block in range(WINDOW // _BLOCK):
+            energy += blocks[start + block * _BLOCK]
+        norms[start] = np.sqrt(energy)
+    return norms
+
+
+@kernel
+def _lagged_products(waveform: Floats, products: Floats) -> None:
+    """Lags lie along the vector, so no sum has to cross its lanes."""
+    for lag in range(_FIRST_LAG, _LAGS):
+        products[lag] = 0
+    for block in range(WINDOW // _BLOCK):
+        for lag in range(_FIRST_LAG, _LAGS):
+            total = products[lag]
+            for step in range(_BLOCK):
+                sample = block * _BLOCK + step  # unsigned indices skip the test for wrapping round
+                total += waveform[np.uint64(sample)] * waveform[np.uint64(sample + lag)]
+            products[lag] = total
+
+
+@kernel
+def _highest_peak(correlation: Floats) -> tuple[f32, f32]:
+    """The lag and height of the top of a parabola through the peak and its two neighbours."""
+    best, period, periodicity = f32(0), f32(SHORTEST_LAG), f32(0)
+    for lag in range(SHORTEST_LAG, LONGEST_LAG + 1):
+        before, at, after = correlation[lag - 1], correlation[lag], correlation[lag + 1]
+        if (at > before) & (at >= after) & (at > 0):
+            shift = (before - after) / (f32(2) * ((before - at) + (after - at)))
+            height = at - (before - after) * shift / f32(4)
+            if height * _PREFERENCE[lag] > best:
+                best, period, periodicity = height * _PREFERENCE[lag], f32(lag) + shift, height
+    return period, periodicity

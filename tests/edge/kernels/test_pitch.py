@@ -24,6 +24,12 @@ def test_periodicity_is_the_correlation_one_period_apart():
         assert periodicity[frame] == pytest.approx(early @ late / np.sqrt(early @ early * late @ late), abs=0.02)
 
 
+def test_a_whisper_after_a_shout_is_tracked_as_if_alone():
+    whisper = 1e-4 * buzz(190)
+    after_shout = np.array(track_pitch(np.concatenate([buzz(113), whisper]), 190))[:, RATE_HZ // HOP :]
+    np.testing.assert_allclose(after_shout, track_pitch(whisper, 90), rtol=1e-4)
+
+
 def test_noise_and_frames_past_the_end_are_not_periodic():
     _, periodicity = track_pitch(np.random.default_rng(0).standard_normal(RATE_HZ), 150)
     assert periodicity[:95].max() < 0.5
