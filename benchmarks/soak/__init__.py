@@ -1,0 +1,1 @@
+"""The real service on simulated devices, kept busy by synthetic people while random faults strike it."""
