@@ -27,7 +27,7 @@ class HeldOutScores:
 
     @classmethod
     def of(cls, name: str, results: Sequence[Result]) -> "HeldOutScores":
-        tuning = [t for result in results for t in result.trials if {t.client, t.person} <= result.tuned_on]
+        tuning = [[t for t in result.trials if {t.client, t.person} <= result.tuned_on] for result in results]
         genuine, impostor, tried = defaultdict(list), defaultdict(list), set()
         for trial in results[0].held_out:
             if trial.genuine:
@@ -35,7 +35,7 @@ class HeldOutScores:
             elif trial.client == trial.person or (trial.client, trial.person) not in tried:
                 tried.add((trial.client, trial.person))
                 impostor[trial.client].append(trial.score)
-        calibration = fit_calibration(tuning, model_id=name, device_model="any", data="the tuning people")
+        calibration = fit_calibration(*tuning, model_id=name, device_model="any", data="the tuning people")
         return cls(name.partition("-")[0], calibration, list(genuine.values()), [impostor[c] for c in genuine])
 
     def hearing(self, score: float) -> Hearing:
@@ -44,7 +44,7 @@ class HeldOutScores:
 
 
 def station_rows(results: Mapping[str, Sequence[Result]]) -> Iterator[list[str]]:
-    """For any three traits, under the default settings."""
+    """One decision on any three traits, under the default settings and with every usable sample at full quality."""
     config = Config()
     claim = Claim("chimera", config.default_activity, config.activity(config.default_activity), config.fusion, True)
     traits = [HeldOutScores.of(name, results[name]) for name in MATCHERS if name in results]

@@ -17,7 +17,7 @@ for module in modules:
     for name, results in by_matcher.items():
         kind = matcher_kind(name)
         calibration = fit_calibration(
-            [trial for result in results for trial in result.trials],
+            *(result.trials for result in results),
             model_id=name if kind.fetched else kind.shipped().model_id,
             device_model="any",
             data="starter: " + "; ".join(result.title for result in results),

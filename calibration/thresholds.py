@@ -17,9 +17,10 @@ WORST_USEFUL_EER = 0.45
 TAIL_POINTS = 64
 
 
-def fit_calibration(trials: Sequence[Trial], *, model_id: str, device_model: str, data: str) -> Calibration:
-    """Unusable probes are left out, since they never reach fusion."""
-    scored = [trial for trial in trials if np.isfinite(trial.score)]
+def fit_calibration(*cohorts: Sequence[Trial], model_id: str, device_model: str, data: str) -> Calibration:
+    """Of several cohorts, the one whose impostors do best sets the tail. Unusable probes never reach fusion."""
+    usable = [[trial for trial in cohort if np.isfinite(trial.score)] for cohort in cohorts]
+    scored = [trial for cohort in usable for trial in cohort]
     genuine = np.array([trial.score for trial in scored if trial.genuine])
     impostors = [trial for trial in scored if not trial.genuine]
     impostor = np.array([trial.score for trial in impostors])
@@ -35,6 +36,7 @@ def fit_calibration(trials: Sequence[Trial], *, model_id: str, device_model: str
         raise InputError(cause, "Check that each folder holds one person.")
     slope, intercept = _likelihood_line(genuine, impostor)
     shares = np.geomspace(RULE_OF_THREE / attempts, 1, TAIL_POINTS, endpoint=False)
+    tails = [np.quantile([t.score for t in c if not t.genuine], 1 - shares, method="higher") for c in usable]
     return Calibration(
         model_id=model_id,
         device_model=device_model,
@@ -48,14 +50,16 @@ def fit_calibration(trials: Sequence[Trial], *, model_id: str, device_model: str
         intercept=intercept,
         doubt=RegionOfDoubt.fit(genuine, impostor),
         tail_shares=tuple(shares.tolist()),
-        tail_scores=tuple(np.quantile(impostor, 1 - shares, method="higher").tolist()),
+        tail_scores=tuple(np.max(tails, axis=0).tolist()),
     )
 
 
 def _distinct_attempts(impostors: Sequence[Trial]) -> int:
-    """One person trying one client again is no new trial. Each forgery is."""
+    """Two people are one trial, however often and whichever way round they meet. Each forgery is."""
     forgeries = sum(trial.client == trial.person for trial in impostors)
-    return forgeries + len({(trial.client, trial.person) for trial in impostors if trial.client != trial.person})
+    return forgeries + len(
+        {frozenset((trial.client, trial.person)) for trial in impostors if trial.client != trial.person}
+    )
 
 
 def _likelihood_line(genuine: Floats, impostor: Floats) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from biostation.core.samples import Sample
 from biostation.edge.modalities.matcher import Matcher
 
 FOLDS = 3
-FEWEST_TO_TRAIN = 9
+FEWEST_TO_TRAIN = 15  # each fold then trains on ten
 MOST_ENROLLED_TOGETHER = 300  # beyond it, people meet only their own group, so that the work grows in step with them
 
 

@@ -34,7 +34,7 @@ SPREADS, WEIGHTS = np.array(list(STATISTICS.values())).T
 class SaccadeMatcher(Matcher[GazeTrace]):
     name = "gaze-saccades"
     sample_types = (GazeTrace,)
-    fewest_samples = 2
+    fewest_samples = 3
 
     def extract(self, sample: GazeTrace) -> Features:
         events = detect_events(sample)
