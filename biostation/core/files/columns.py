@@ -12,8 +12,8 @@ def _spelled(spellings: str, factor: float) -> dict[str, float]:
     return dict.fromkeys(spellings.split(), factor)
 
 
-def _column(name: str, spellings: str, units: Mapping[str, float]) -> Column:
-    return Column(name, frozenset(spellings.split()), units)
+def _column(name: str, spellings: str, units: Mapping[str, float], *, twins_agree: bool = False) -> Column:
+    return Column(name, frozenset(spellings.split()), units, twins_agree)
 
 
 def _axes(name: str, stems: str, axes: str, units: Mapping[str, float], *, bare: bool = False) -> tuple[Column, ...]:
@@ -26,11 +26,12 @@ def _axes(name: str, stems: str, axes: str, units: Mapping[str, float], *, bare:
 
 TIME = _column(
     "t_s",
-    "t time timestamp ts elapsed elapsedtime timeelapsed secondselapsed datetime",
+    "t time timestamp ts elapsed elapsedtime timeelapsed secondselapsed datetime recordingtimestamp loggingtime",
     _spelled("s sec secs seconds", 1)
     | _spelled("ms msec millis milliseconds", 1e-3)
     | _spelled("us usec micros microseconds", 1e-6)
     | _spelled("ns nanos nanoseconds", 1e-9),
+    twins_agree=True,
 )
 PEN_POSITION = _axes(
     "{}",
@@ -43,7 +44,7 @@ PRESSURE = _column("pressure", "p pressure press force penpressure", _spelled("r
 BUTTON = _column("button", "button buttonstatus btn pendown down penstatus contact touch", {})
 ACCELERATION = _axes(
     "a{}_g",
-    "a acc accel acceleration accelerometer gf",
+    "a acc accel acceleration accelerometer accelerometeracceleration gf",
     "xyz",
     _spelled("g", 1) | _spelled("mg", 1e-3) | _spelled("ms2 mps2 mss", 1 / STANDARD_GRAVITY),
     bare=True,

@@ -32,7 +32,10 @@ def read_depth(path: Path) -> DepthImage:
     picture = _open(path)
     if picture.mode not in _DEEP_MODES:
         raise InputError(f"{path}: an 8-bit picture is not a depth map", "Use a 16-bit PNG or TIFF in millimetres.")
-    return DepthImage(_levels(picture))
+    depth_mm = _levels(picture)
+    if 0 < depth_mm.max() < 20:
+        raise InputError(f"{path}: the depths look like metres", "Give them in millimetres.")
+    return DepthImage(depth_mm)
 
 
 def _open(path: Path) -> PIL.Image.Image:

@@ -53,6 +53,8 @@ def read_gaze(path: Path) -> GazeTrace:
     table = read_table(path, (TIME, *GAZE_POSITION)).with_unit_row(TIME)
     position = _vectors(table, GAZE_POSITION, gaps_allowed=True)
     seen = np.isfinite(position).all(axis=1) & position.any(axis=1)  # trackers write a lost sample as NaN or as 0, 0
+    if seen.any() and np.median(np.abs(position[seen])) < 2:
+        raise InputError(f"{path}: the positions look like fractions of the screen", "Give them in pixels.")
     target = _vectors(table, GAZE_TARGET)[seen] if table.has(*GAZE_TARGET) else None
     return GazeTrace(_times(table)[seen], position[seen], target)
 

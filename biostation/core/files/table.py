@@ -17,7 +17,7 @@ from biostation.core.samples import Floats
 
 MOST_MEGABYTES = 50
 MOST_TITLE_LINES = 100
-SEPARATORS = (",", ";", "\t", "|", " ")
+SEPARATORS = (",", ";", "\t", "|")  # else spaces
 
 _BRACKETED = re.compile(r"(.*)[(\[](.*)[)\]]\W*")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
@@ -37,6 +37,7 @@ class Column:
     name: str
     spellings: frozenset[str]
     units: Mapping[str, float] = field(default_factory=dict)
+    twins_agree: bool = False  # two such columns tell the same, as a clock time and an elapsed time do
 
     def unit_in(self, heading: str) -> str | None:
         """The unit that this heading states ("" for none), or None if it heads another column."""
@@ -104,6 +105,8 @@ class Table:
 
     def _place(self, column: Column) -> int:
         places = [place for place, heading in enumerate(self.headings) if column.unit_in(heading) is not None]
+        if len(places) > 1 and column.twins_agree:
+            return max(places, key=lambda place: len({row[place] for row in self.rows}))  # the finest
         if len(places) > 1:
             twins = " and ".join(repr(self.headings[place]) for place in places)
             raise InputError(f"{self.path}: {twins} could each be {column.name}", "Keep one, or rename the others.")
@@ -136,14 +139,16 @@ def parse_table(path: Path, text: str, *layouts: Sequence[Column]) -> Table:
     lines = io.StringIO(text, newline=None).readlines()
     try:
         for above, line in enumerate(lines[:MOST_TITLE_LINES]):
-            for separator in sorted(SEPARATORS, key=lambda separator: separator not in line or separator == " "):
+            for separator in [separator for separator in SEPARATORS if separator in line] or [",", " "]:
                 headings = _split([line.lstrip("#")], separator)[0]
                 if any(_holds(headings, layout) for layout in layouts):
                     return _table_under(path, headings, _split(lines[above + 1 :], separator), first_line=above + 2)
     except csv.Error as error:
         raise InputError(f"{path}: this is not a table ({error})", "Save it as CSV.") from None
     wanted = "; or ".join(", ".join(column.name for column in layout) for layout in layouts)
-    raise InputError(f"{path}: no header line names the columns", f"Put a line with these above the rows: {wanted}.")
+    first_line = next((line.strip()[:120] for line in lines if line.strip()), "")
+    cause = f"{path}: no header line names the columns that are needed (the file begins {first_line!r})"
+    raise InputError(cause, f"Name them: {wanted}.")
 
 
 def _split(lines: Sequence[str], separator: str) -> list[list[str]]:

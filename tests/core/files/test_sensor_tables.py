@@ -52,6 +52,16 @@ def test_units_in_a_row_of_their_own_and_spaces_between_thousands(saved):
         read_motion(saved(WALK.replace("\n", "\nms,g,g,g\n", 1)))
 
 
+def test_of_two_times_the_finer_is_used(saved):
+    text = "time,seconds_elapsed,z,y,x\n10:00:00,0.10,0,0,1\n10:00:00,0.12,0,0,1\n10:00:00,0.14,0,0,1"
+    assert read_motion(saved(text)).time_s == pytest.approx([0, 0.02, 0.04])
+
+
+def test_gaze_in_fractions_of_the_screen_is_queried(saved):
+    with pytest.raises(InputError, match="fractions"):
+        read_gaze(saved("t,x,y\n0,0.5,0.4\n0.02,0.6,0.4"))
+
+
 def test_clock_times_across_midnight(saved):
     text = "time;x;y;z\n31.12.2026 23:59:59,980;1;0;0\n01.01.2027 00:00:00,000;1;0;0\n01.01.2027 00:00:00,020;1;0;0"
     assert read_motion(saved(text)).time_s == pytest.approx([0, 0.02, 0.04])
@@ -70,7 +80,7 @@ def test_clock_times_across_midnight(saved):
         (WALK.replace("ax_g", "ax (furlongs)"), "unit of 'ax \\(furlongs\\)'"),
         (WALK.replace("_g", "_ms2"), "not gravity"),
         (WALK.replace("t_s", "t_ms"), "5e\\+04 samples a second"),
-        ("t,time,x,y,z\n0,0,1,0,0\n1,1,1,0,0", "'t' and 'time'"),
+        ("t,ax,x,y,z\n0,0,1,0,0\n1,1,1,0,0", "'ax' and 'x'"),
         ("t,x,y,z\n30,1,0,0\n20,1,0,0\n10,1,0,0", "does not run forward"),
         ("t;x;y;z\n0;1,024;0;0\n10;998;0;0", "decimals or thousands"),
     ],
