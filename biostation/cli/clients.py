@@ -101,6 +101,10 @@ def unlock(client: ClientArgument, home: HomeOption = None, as_json: JsonOption 
 @app.command()
 def audit(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Check that nobody has altered the audit trail."""
+    from biostation.edge.verifier.home import Home, home_folder
+
+    if not Home.exists(folder := home_folder(home)):  # a new one would be intact, and prove nothing
+        raise InputError(f"There is no vault in {folder}", "Name the station's folder with --home.")
     with biostation.Station(home, notice=warn) as station:
         entries = station.verify_audit()
     if as_json:

@@ -43,6 +43,7 @@ class SessionSettings(Strict):
     tries: Annotated[int, Field(ge=1, le=10, strict=True)] = 3  # at one trait, before another is asked for
     lockout_failures: Annotated[int, Field(ge=1, strict=True)] = 3
     result_lifetime_s: Annotated[float, Field(gt=0, le=86_400, strict=True)] = 120
+    ruling_deadline_s: Annotated[float, Field(gt=0, le=86_400, strict=True)] = 1800  # to approve a referral
     outbox_limit: Annotated[int, Field(ge=1, strict=True)] = 10_000  # messages; past it, health events are shed
 
 

@@ -42,6 +42,8 @@ def score(
     spec, models = TRAITS[trait], ModelStore(home_folder(home))
     if matcher and not models.current(matcher_kind(matcher, spec)):
         raise InputError(f"{matcher} is not installed", "Run `biostation models fetch`.")
+    if any(isinstance(files, str) for files in (probes, *enrol.values())):
+        raise InputError("A file stands where a list of files belongs", "Put it in a list.")
     galleries: dict[str, dict[str, Arrays]] = {}  # by model, as the two kinds of pen have a matcher each
 
     def features_of(file: str | os.PathLike[str]) -> tuple[Matcher[Any], Features] | None:

@@ -2,12 +2,13 @@
 
 import getpass
 import os
-from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
-from biostation.core.errors import InputError
+from biostation.core.errors import DeviceError, InputError
 from biostation.core.progress import Notice, no_notice
 from biostation.core.samples import Sample
 from biostation.edge.modalities import TRAITS
@@ -15,7 +16,7 @@ from biostation.edge.station.attendant import Attendant
 from biostation.edge.station.desk_lock import desk_held
 from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode, Standing
 from biostation.edge.verifier.decision import Decision, Origin, Presentation
-from biostation.edge.verifier.enrolment import Enrolment, enrol
+from biostation.edge.verifier.enrolment import Enrolment, PreparedEnrolment
 from biostation.edge.verifier.home import CONFIG_NAME, Home, home_folder
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.verification import Verification, verify
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from biostation.edge.station.dialogue import Dialogue
 
 Given: TypeAlias = str | os.PathLike[str] | Sample
-Samples: TypeAlias = Mapping[str, Given | Sequence[Given]]
+Samples: TypeAlias = Mapping[str, Given | Iterable[Given]]
 """Files or samples by trait. Under the name of a device in station.toml, the files are that device's logs."""
 
 
@@ -85,20 +86,22 @@ class Station:
         attendant: Attendant | None = None,
     ) -> Enrolment:
         """Enrol from `samples` or, without them, from the devices: those of `traits`, or all."""
-        if not (id_checked and consent):
+        if id_checked is not True or consent is not True:  # "no" is true to Python
             cause = "Enrolment needs a check of the client's ID and the client's consent"
             raise InputError(cause, "Once you have both, give --id-checked and --consent.")
+        if mode not in list(EnrolMode):
+            raise InputError(f"There is no mode called {mode!r}", f"Use one of: {', '.join(EnrolMode)}.")
         mode = EnrolMode(mode)
         self._vault.check_enrolment(client, mode)
-        store = partial(enrol, self._vault, self._models, client, mode=mode, operator=operator or getpass.getuser())
+        to_store = self._vault, client, mode, operator or getpass.getuser()
         try:
             if samples is not None:
-                return store(self._read(samples))
+                return PreparedEnrolment(self._models, self._read(samples)).store(*to_store)
             with (
                 desk_held(self.home.folder, f"an enrolment by {getpass.getuser()}"),
                 self._dialogue(attendant).enrolling(self.desk.choose(traits)) as given,
             ):
-                return store(given)
+                return PreparedEnrolment(self._models, given).store(*to_store)
         finally:
             self._delete_retired_slots()  # of the templates that were replaced, or of an enrolment that failed
 
@@ -112,9 +115,9 @@ class Station:
         attendant: Attendant | None = None,
     ) -> Decision:
         """Verify from `samples` or, without them, from the devices: those of `traits`, or all that are enrolled."""
-        verification = Verification(self.home, self._models, client, activity, at_desk=samples is None)
         if samples is not None:
-            return verify(verification, self._read(samples))
+            return verify(Verification(self.home, self._models, client, activity, None), self._read(samples))
+        verification = Verification(self.home, self._models, client, activity, self.desk.traits)
         with desk_held(self.home.folder, f"a verification by {getpass.getuser()}"):
             enrolled = set() if verification.claim.locked_out else {t.trait for t in verification.templates}
             devices = [device for device in self.desk.choose(traits) if self.desk.drivers[device].trait in enrolled]
@@ -155,20 +158,23 @@ class Station:
             return
         from biostation.edge.station.slots import delete_retired_slots
 
-        delete_retired_slots(self.desk, self._vault, self.desk.drivers)
+        with suppress(DeviceError), desk_held(self.home.folder, "an erasure"):  # a running service sees to it itself
+            delete_retired_slots(self.desk, self._vault, self.desk.drivers)
         for unit, slot in self._vault.slots_to_delete():
             self._notice(f"The vein unit {unit!r} is out of reach. Its slot {slot} is deleted when it is next used.")
 
     def _read(self, samples: Samples) -> list[Presentation]:
         presentations = []
         for name, given in samples.items():
-            many = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+            many = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
             presentations += [self._presentation(name, each, number) for number, each in enumerate(many, 1)]
         return presentations
 
     def _presentation(self, name: str, given: Given, number: int) -> Presentation:
-        if not isinstance(given, str | os.PathLike):
+        if isinstance(given, Sample):
             return Presentation(TRAITS[name].name, given, f"{name} sample {number}")
+        if not isinstance(given, str | os.PathLike):
+            raise InputError(f"{name} sample {number} is no file or sample", "See biostation.core.samples.")
         if name in self.home.config.devices and name not in TRAITS.names():
             driver = self.desk.drivers[name]
             return Presentation(

@@ -31,6 +31,7 @@ class Matcher(ABC, Generic[SampleT]):
     version: ClassVar[int] = 1  # raised when stored templates would score differently
     sample_types: ClassVar[tuple[type, ...]]
     fewest_samples: ClassVar[int]  # that an enrolment in the vault needs; `enrol` itself works from one
+    stranger_score: ClassVar[float | None] = None  # two samples of one person next to never score below it
     shipped_background: ClassVar[Path | None] = None  # an .npz in the package
     fetched: ClassVar[bool] = False  # the background comes from `biostation models fetch`
     trainable: ClassVar[bool] = False  # `train` fits a background

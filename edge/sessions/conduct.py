@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.drivers.slot_unit import SlotUnit
-from biostation.edge.sessions.ledger import Conclusion
+from biostation.edge.sessions.ledger import Conclusion, Ledger
 from biostation.edge.sessions.messages import Ending, EnrolRequest, TriggerRequest, Verdict, VerifyRequest
 from biostation.edge.sessions.scenario import LOOKS, Option, Source, next_together, session_claim, sources_of, suffice
 from biostation.edge.sessions.session import Session
@@ -19,14 +19,14 @@ from biostation.edge.station.health import DeviceState
 from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.vault import EnrolMode
 from biostation.edge.verifier.decision import Reason, Status, TraitResult
-from biostation.edge.verifier.enrolment import enrol
+from biostation.edge.verifier.enrolment import PreparedEnrolment
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.verification import Verification
 
 WAKE_DEADLINE_S = 15.0
 WAKE_CHECK_S = 0.1
-MORE_MAY_HELP = (Reason.NO_MATCH, Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET, Reason.POOR_SAMPLE)
+MORE_MAY_HELP = (Reason.NO_MATCH, Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
 
 Storing: TypeAlias = Callable[[], Conclusion]
 """The last step of a session, which is run inside the transaction that stores its result."""
@@ -37,12 +37,13 @@ class Conduct:
     home: Home
     models: ModelStore
     desk: SupervisedDesk
+    ledger: Ledger
     session: Session
     states: Callable[[], Mapping[str, DeviceState]]  # a trait that is switched off is faulty
 
     @contextmanager
     def verification(self, request: VerifyRequest) -> Iterator[Storing]:
-        verification = Verification(self.home, self.models, request.client, request.activity, at_desk=True)
+        verification = Verification(self.home, self.models, request.client, request.activity, self.desk.traits)
         sources = sources_of(verification, self.desk.drivers, self.states())
         verification.claim = session_claim(verification, sources)
         if not verification.claim.locked_out:
@@ -60,10 +61,10 @@ class Conduct:
     def enrolment(self, request: EnrolRequest, operator: str) -> Iterator[Storing]:
         devices = self._devices_for(request.traits)
         with self._dialogue.enrolling(devices) as given:
+            prepared = PreparedEnrolment(self.models, given)
 
             def store() -> Conclusion:
-                mode = EnrolMode(request.mode)
-                enrolment = enrol(self.home.vault, self.models, request.client, given, mode=mode, operator=operator)
+                enrolment = prepared.store(self.home.vault, request.client, EnrolMode(request.mode), operator)
                 return Conclusion(Verdict.ENROLLED, Ending.DONE, traits=[each.trait for each in enrolment.traits])
 
             yield store
@@ -93,14 +94,13 @@ class Conduct:
             waiting = [source for source in waiting if source not in together]
             options = [option for source in together for option in source.options]
             with ThreadPoolExecutor(len(options), thread_name_prefix="capture") as pool:
-                results = dict(zip(options, pool.map(lambda o: self._ask(verification, o), options), strict=True))
-            news = [source for source in together if all(results[o].status is Status.SCORED for o in source.options)]
-            for source in together:
-                if source not in news:
-                    verification.set_aside([option.trait for option in source.options])
-            heard += news
+                list(pool.map(partial(self._ask, verification), options))
             decision = verification.look()
-            self.session.failed_a_look |= decision.counts_as_failure
+            scored = {result.trait for result in decision.traits if result.status is Status.SCORED}
+            news = [source for source in together if source.options[0].trait in scored]
+            heard += news
+            if decision.counts_as_failure:
+                self.ledger.note_failed_look(self.session.record.reference)
             if decision.reason not in MORE_MAY_HELP:
                 return
             if news and suffice(heard, claim):
@@ -108,7 +108,7 @@ class Conduct:
                 if (decision.evidence or 0) < -(decision.threshold or 0):
                     return  # as strongly against as it would have to be in favour
 
-    def _ask(self, verification: Verification, option: Option) -> TraitResult:
+    def _ask(self, verification: Verification, option: Option) -> None:
         """An unusable sample is never scored, so another try gives an impostor no further chance."""
         self._wake(option.trait, option.device)
         hint = None
@@ -121,7 +121,6 @@ class Conduct:
         # An alarm looks like any other sample to the person, who must not learn from it.
         failed = result.status in (Status.UNUSABLE, Status.DEVICE_FAULT)
         self.session.show(option.trait, option.device, state="failed" if failed else "done", hint=None)
-        return result
 
     def _devices_for(self, names: Sequence[str]) -> list[str]:
         """Those that are named, which must work, or else one working device for each trait."""

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from biostation.core.errors import SpoofSuspected, TryAgain
 from biostation.core.samples import Arrays, Sample
 from biostation.edge.modalities import TRAITS
+from biostation.edge.station.health import DeviceState
 from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.verifier.models import ModelStore
 
@@ -60,7 +61,8 @@ def watching_faces(
 
     with ExitStack() as taps:
         taps.callback(done.set)
-        if camera := next((name for name, driver in desk.drivers.items() if driver.trait == "face"), None):
-            taps.enter_context(desk.tap(camera, latest.append))
+        if cameras := [health for health in desk.health().values() if health.trait == "face"]:
+            camera = min(cameras, key=lambda health: health.state is not DeviceState.READY)
+            taps.enter_context(desk.tap(camera.device, latest.append))
             threading.Thread(target=watch, name="face watch", daemon=True).start()
         yield

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from biostation.core.clock import clock_synchronised, wall_time
@@ -25,6 +25,7 @@ from biostation.edge.vault import Standing
 from biostation.edge.verifier.home import Home
 
 MOST_LISTED = 1000
+NAMELESS_ENDINGS = (Ending.POOR_SAMPLE, Ending.SPOOF_SUSPECTED, Ending.DEVICE_FAULT)  # their explanations name nobody
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,23 @@ class Ledger:
         state = "referred" if awaits_ruling else record.state
         self._shelf.put(record.reference, record.model_dump(mode="json"), state, record.client, residue)
 
+    def note_failed_look(self, reference: str) -> None:
+        """It counts even if the session is abandoned, or an impostor would walk away when asked for more traits."""
+        with self._vault.transaction():
+            self.put(self._get(reference).model_copy(update={"failed_a_look": True}))
+
     def finish(self, reference: str, conclusion: Conclusion) -> SessionRecord:
         with self._vault.transaction():
-            record = self._get(reference)  # read again: the client may have been erased meanwhile
+            record = self._get(reference)
+            if record.kind is not Kind.TRIGGER and not (record.client and self._vault.summary(record.client)):
+                # Erased meanwhile, or never enrolled: no erasure would ever remove the name.
+                record = record.model_copy(update={"client": None})
+                conclusion = (
+                    conclusion if conclusion.reason in NAMELESS_ENDINGS else replace(conclusion, explanation=None)
+                )
+            if record.client and record.failed_a_look and conclusion.decision is None:
+                standing = self._vault.standing(record.client)
+                self._vault.set_standing(record.client, replace(standing, failures=standing.failures + 1))
             signed = self._publish(record, record.kind, conclusion)
             told = {name: getattr(conclusion, name) for name in ("outcome", "reason", "explanation", "decision")}
             record = record.model_copy(update=told | {"state": "finished", "signed": signed})
@@ -88,6 +103,9 @@ class Ledger:
             if approve:
                 if record.client is None:
                     raise Refused(Code.UNKNOWN_CLIENT, "That client has been erased", "Decline the referral.")
+                waited = abs(wall_time() - datetime.fromisoformat(record.started_at))
+                if waited.total_seconds() > self._config.sessions.ruling_deadline_s:
+                    raise Refused(Code.EXPIRED, "That referral is too old to approve", "Decline it, and verify again.")
                 self._vault.set_standing(record.client, Standing())
             conclusion = Conclusion(Verdict.APPROVED if approve else Verdict.DECLINED, Ending.RULED)
             ruling = self._publish(record, Kind.RULING, conclusion, ruled_by=caller.name)
@@ -122,9 +140,10 @@ class Ledger:
             clock_synchronised=clock_synchronised(),
         )
         signed = self.signer.sign(result)
-        enrolled = record.client if record.client and self._vault.summary(record.client) else None
         audited = {"reference", "outcome", "reason", "requested_by", "ruled_by"}
-        self._vault.record_event(f"{kind} session", enrolled, result.model_dump(include=audited, exclude_none=True))
+        self._vault.record_event(
+            f"{kind} session", record.client, result.model_dump(include=audited, exclude_none=True)
+        )
         self.outbox.add_decision(signed, self._nameless(signed))
         return signed
 

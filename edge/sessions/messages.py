@@ -123,7 +123,7 @@ class Result(Strict):
     test: bool  # from a test home: never good for real business
     kind: Kind
     reference: str
-    client: str | None  # None for a trigger, and once the client is erased
+    client: str | None  # None for a trigger, and for anyone who is not enrolled, or no longer
     activity: str | None = None
     outcome: Verdict
     reason: str  # an `Ending`, or a decision's `Reason`
@@ -169,6 +169,7 @@ class SessionRecord(SessionView):
     """A session as it is stored, and as a reviewer sees it."""
 
     request_digest: str
+    failed_a_look: bool = False
     decision: dict[str, Any] | None = None  # the fields of a `Decision`, with each trait's evidence
     ruling_note: str | None = None
 

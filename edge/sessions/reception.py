@@ -227,9 +227,14 @@ class Reception:
                 self._ledger.put(record)
             name_holder(self.home.folder, f"{SERVICE}, in {_described(record)}")
             conduct = Conduct(
-                self.home, self._models, self.desk, Session(record, self._person, self._changed), self._states
+                self.home,
+                self._models,
+                self.desk,
+                self._ledger,
+                Session(record, self._person, self._changed),
+                self._states,
             )
-            self._runner = Runner(conduct, work, self._ledger, self._closing, self._ended)
+            self._runner = Runner(conduct, work, self._closing, self._ended)
         self._changed()
         return record.view()
 

@@ -5,16 +5,17 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import partial
 
 from biostation.core.errors import BiostationError, DeviceError, InputError, SpoofSuspected, TryAgain, VaultError
 from biostation.edge.sessions.conduct import Conduct, Storing
 from biostation.edge.sessions.face_watch import watching_faces
-from biostation.edge.sessions.ledger import Conclusion, Ledger
+from biostation.edge.sessions.ledger import Conclusion
 from biostation.edge.sessions.messages import Ending, Kind, SessionRecord, Verdict
 from biostation.edge.sessions.session import Stopped
+from biostation.edge.vault import UnknownClient
 from biostation.edge.verifier.decision import Reason
+from biostation.edge.verifier.verification import ClientChanged
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,6 @@ class Runner:
         self,
         conduct: Conduct,
         work: Callable[[Conduct], AbstractContextManager[Storing]],
-        ledger: Ledger,
         closing: threading.Event,
         on_end: Callable[[SessionRecord], None],
     ) -> None:
@@ -40,7 +40,7 @@ class Runner:
         self.result: SessionRecord | None = None
         self.deciding = False
         self.ended_s = 0.0
-        self._conduct, self._work, self._ledger, self._closing, self._on_end = conduct, work, ledger, closing, on_end
+        self._conduct, self._work, self._closing, self._on_end = conduct, work, closing, on_end
         settings = conduct.home.config.sessions
         self._allowed_s = (
             settings.enrolment_deadline_s if self.session.record.kind is Kind.ENROL else settings.deadline_s
@@ -82,26 +82,17 @@ class Runner:
 
     def _store(self, storing: Storing) -> None:
         with self._conduct.home.vault.transaction():
-            record = self._ledger.finish(self.session.record.reference, storing())
+            record = self._conduct.ledger.finish(self.session.record.reference, storing())
         self.ended_s, self.result = time.monotonic(), record
         log.info("A %s session for %s ended: %s, %s", record.kind, record.requested_by, record.outcome, record.reason)
         self._on_end(record)
 
     def _store_failure(self, conclusion: Conclusion) -> None:
         """Until the disk takes it. If the station stops first, its next start abandons the session."""
-        vault, client = self._conduct.home.vault, self.session.record.client
-
-        def storing() -> Conclusion:
-            # Or an impostor would walk away each time that more traits were asked for, and never be locked out.
-            if self.session.failed_a_look and client and vault.summary(client):
-                standing = vault.standing(client)
-                vault.set_standing(client, replace(standing, failures=standing.failures + 1))
-            return conclusion
-
         self.deciding, logged = True, False
         while True:
             try:
-                return self._store(storing)
+                return self._store(lambda: conclusion)
             except VaultError as error:
                 if not logged:
                     log.error("A session's result waits to be stored: %s", error)
@@ -114,11 +105,12 @@ class Runner:
         verifying = self.session.record.kind is Kind.VERIFY
         if isinstance(error, Stopped) or self.session.ending:
             return Conclusion(Verdict.ABANDONED, self.session.ending or Ending.STATION_FAULT)
-        if verifying and isinstance(error, InputError):
+        if isinstance(error, ClientChanged | UnknownClient):
             return Conclusion(Verdict.ABANDONED, Ending.CLIENT_CHANGED)
-        if not isinstance(error, BiostationError):
-            log.error("A session failed", exc_info=error)
         ending = next((ending for kind, ending in FAILURES.items() if isinstance(error, kind)), Ending.STATION_FAULT)
+        if verifying or ending is Ending.STATION_FAULT:
+            ending = Ending.STATION_FAULT
+            log.error("A session failed: %s", error, exc_info=not isinstance(error, BiostationError))
         reason = Reason.NOT_STORED if isinstance(error, VaultError) and self.deciding else ending
         explanation = str(error) if isinstance(error, BiostationError) else "See the station's log."
         return Conclusion(Verdict.REFER if verifying else Verdict.FAILED, reason, explanation)

@@ -14,7 +14,7 @@ from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.fusion.evidence import Panel, Witness
 from biostation.edge.modalities import TRAITS
 from biostation.edge.station.health import DeviceState
-from biostation.edge.verifier.models import matcher_kind
+from biostation.edge.verifier.models import kind_of
 from biostation.edge.verifier.policy import Claim
 from biostation.edge.verifier.verification import Verification
 
@@ -106,7 +106,7 @@ def _best_option(
     ranked = []
     for device, driver in drivers.items():
         for template in verification.templates:
-            of_a_unit = UnitAnswer in matcher_kind(template.model_id.partition(".")[0]).sample_types
+            of_a_unit = UnitAnswer in kind_of(template.model_id).sample_types
             suits = driver.trait == template.trait == trait and of_a_unit == isinstance(driver, SlotUnit)
             if suits and (calibrations := verification.calibrations(template, driver.device_model)):
                 largest = min(calibrations, key=lambda calibration: calibration.lowest_fmr)

@@ -20,7 +20,6 @@ class Session(Attendant):
         self.record = record
         self.ending: Ending | None = None  # why it was stopped
         self.stopped = threading.Event()
-        self.failed_a_look = False
         self.deciding = threading.RLock()  # held while the result is stored, so that a stop is wholly before or after
         self._person = person
         self._on_change = on_change

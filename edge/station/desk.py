@@ -18,6 +18,10 @@ class Desk:
         self.drivers = drivers
         self._opened: set[str] = set()
 
+    @property
+    def traits(self) -> set[str]:
+        return {driver.trait for driver in self.drivers.values()}
+
     def choose(self, names: Sequence[str] = ()) -> list[str]:
         """The devices for these names of traits or devices; with none, the first device of every trait."""
         if not self.drivers:

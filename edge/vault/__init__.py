@@ -1,5 +1,6 @@
 """Encrypted templates, consent and the audit trail."""
 
+from biostation.edge.vault.clients import UnknownClient
 from biostation.edge.vault.key_file import locate_key
 from biostation.edge.vault.names import checked_name
 from biostation.edge.vault.records import (
@@ -25,6 +26,7 @@ __all__ = [
     "Standing",
     "StoredTemplate",
     "TemplateDescription",
+    "UnknownClient",
     "Vault",
     "checked_name",
     "locate_key",

@@ -18,6 +18,10 @@ MAX_TEMPLATE_BYTES = 64 << 20
 DIGEST_BYTES = 16
 
 
+class UnknownClient(InputError):
+    pass
+
+
 class Clients:
     def __init__(self, database: Database, audit: AuditTrail, vault_key: Key) -> None:
         self._audit = audit
@@ -40,7 +44,7 @@ class Clients:
     def get(self, name: str) -> Dossier:
         if dossier := self.find(name):
             return dossier
-        raise InputError(f"No client is enrolled as {name!r}", "Check the spelling, or enrol them as a new client.")
+        raise UnknownClient(f"No client is enrolled as {name!r}", "Check the spelling, or enrol them as a new client.")
 
     def all(self) -> Iterable[Dossier]:
         return (self._unseal(*row) for row in self._database.run("SELECT lookup, sealed FROM clients"))

@@ -1,17 +1,17 @@
 """What goes into the vault and what comes out. Times are ISO 8601 text, in UTC."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
+from biostation.core.clock import wall_time
 from biostation.core.samples import Arrays
 
 Slot = tuple[str, int]  # a unit that keeps its own templates, and a place in it
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return wall_time().isoformat(timespec="seconds")
 
 
 class EnrolMode(StrEnum):

@@ -49,6 +49,10 @@ class Shelf:
     def newest(self, count: int, state: str | None = None) -> list[Document]:
         return self._listed("DESC", count, state)
 
+    def about(self, client: str) -> list[Document]:
+        query = "SELECT lookup, sealed FROM shelves WHERE owner = ? AND +shelf = ? ORDER BY number"
+        return [self._unseal(*row) for row in self._database.run(query, _owner(self._vault_key, client), self._name)]
+
     def count(self, state: str) -> int:
         query = "SELECT count(*) FROM shelves WHERE shelf = ? AND state = ?"
         return int(self._database.run(query, self._name, state)[0][0])

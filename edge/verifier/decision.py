@@ -86,6 +86,7 @@ class Decision:
     threshold: float | None
     conflict: float | None
     lowest_fmr: float | None  # that these traits' calibrations support, assuming independence
+    counts_as_failure: bool  # toward a lock-out; a broken device or an unusable sample alone does not
     test: bool  # made by a test home
     time: str  # ISO 8601, UTC
 
@@ -99,12 +100,6 @@ class Decision:
         broken = any(result.status is Status.DEVICE_FAULT for result in self.traits)
         short = self.reason in (Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
         return self.reason is Reason.NOT_STORED or (broken and short)
-
-    @property
-    def counts_as_failure(self) -> bool:
-        """Toward a lock-out. A broken device or an unusable sample does not."""
-        alarms = (Reason.NO_MATCH, Reason.CONFLICT, Reason.REPLAY, Reason.SPOOF_SUSPECTED)
-        return not self.accepted and (self.reason in alarms or any((r.evidence or 0) < 0 for r in self.traits))
 
     def __bool__(self) -> bool:
         """So that `if station.verify(...)` cannot let a referral through."""

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from biostation.core.errors import InputError, SpoofSuspected, TryAgain
 from biostation.core.samples import UnitAnswer
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.matcher import Features, Matcher
 from biostation.edge.vault import EnrolMode, StoredTemplate, Vault
-from biostation.edge.verifier.decision import Presentation
+from biostation.edge.verifier.decision import Origin, Presentation
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.replay import replay_digests
 
@@ -31,29 +33,32 @@ class Enrolment:
     test: bool
 
 
-def enrol(
-    vault: Vault, models: ModelStore, client: str, given: Sequence[Presentation], *, mode: EnrolMode, operator: str
-) -> Enrolment:
-    """All of it is stored, or none: one unusable sample stops the enrolment."""
-    if not given:
-        raise InputError("There is no sample to enrol", "Give files with --from, or add devices to station.toml.")
-    digests = _distinct_digests(given)
-    templates, summaries = [], []
-    for trait in dict.fromkeys(presentation.trait for presentation in given):
-        presentations = [presentation for presentation in given if presentation.trait == trait]
-        matcher = _matcher_for_all(models, presentations)
-        features = [extract(matcher, presentation) for presentation in presentations]
-        templates.append(
-            StoredTemplate(trait, matcher.model_id, presentations[0].device_model, matcher.enrol(features))
-        )
-        summaries.append(
-            (matcher, EnrolledTrait(trait, len(features), min(f.quality for f in features), matcher.model_id))
-        )
-    for matcher, _ in summaries:
-        models.keep(matcher)
-    slots = [(p.sample.unit, p.sample.slot) for p in given if isinstance(p.sample, UnitAnswer)]
-    vault.enrol(client, templates, mode=mode, operator=operator, digests=digests, slots=slots)
-    return Enrolment(client, tuple(summary for _, summary in summaries), test=not vault.live)
+class PreparedEnrolment:
+    """Templates that are ready to be stored, all or none. One unusable sample stops the enrolment."""
+
+    def __init__(self, models: ModelStore, given: Sequence[Presentation]) -> None:
+        if not given:
+            raise InputError("There is no sample to enrol", "Give files with --from, or add devices to station.toml.")
+        self._digests = _distinct_digests(given)
+        self._slots = [(p.sample.unit, p.sample.slot) for p in given if isinstance(p.sample, UnitAnswer)]
+        self._templates: list[StoredTemplate] = []
+        self._traits: list[EnrolledTrait] = []
+        matchers = []
+        for trait in dict.fromkeys(presentation.trait for presentation in given):
+            presentations = [presentation for presentation in given if presentation.trait == trait]
+            matchers.append(matcher := _matcher_for_all(models, presentations))
+            features = [extract(matcher, presentation) for presentation in presentations]
+            if presentations[0].origin is Origin.FILE:  # at the desk, the operator sees who gives them
+                _require_one_person(matcher, presentations, features)
+            arrays, quality = matcher.enrol(features), float(min(each.quality for each in features))
+            self._templates.append(StoredTemplate(trait, matcher.model_id, presentations[0].device_model, arrays))
+            self._traits.append(EnrolledTrait(trait, len(features), quality, matcher.model_id))
+        for matcher in matchers:
+            models.keep(matcher)
+
+    def store(self, vault: Vault, client: str, mode: EnrolMode, operator: str) -> Enrolment:
+        vault.enrol(client, self._templates, mode=mode, operator=operator, digests=self._digests, slots=self._slots)
+        return Enrolment(client, tuple(self._traits), test=not vault.live)
 
 
 def extract(matcher: Matcher[Any], presentation: Presentation) -> Features:
@@ -76,6 +81,22 @@ def _matcher_for_all(models: ModelStore, presentations: Sequence[Presentation]) 
         cause = f"Enrolling {first.trait} takes {matcher.fewest_samples} to {MOST_SAMPLES} samples"
         raise InputError(f"{cause}, not {len(presentations)}", f"Give --from {first.trait}=FILE once for each.")
     return matcher
+
+
+def _require_one_person(matcher: Matcher[Any], given: Sequence[Presentation], features: Sequence[Features]) -> None:
+    """A template of two people would accept both. A chain of likeness must join all the samples."""
+    if matcher.stranger_score is None:
+        return
+    singles = [matcher.enrol([each]) for each in features]
+    alike = np.array([matcher.compare(singles, each) for each in features]) >= matcher.stranger_score
+    reached = np.arange(len(given)) == 0
+    for _ in given:
+        reached |= (alike | alike.T)[reached].any(axis=0)
+    if not reached.all():
+        cause = (
+            f"{given[int(np.argmin(reached))].label} does not look like the same {given[0].trait} as {given[0].label}"
+        )
+        raise InputError(cause, "Enrol with files of one person, and of one hand or finger.")
 
 
 def _distinct_digests(given: Sequence[Presentation]) -> list[bytes]:

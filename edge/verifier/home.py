@@ -8,13 +8,14 @@ from typing import Self
 import platformdirs
 
 from biostation.core.config import Config, read_config
-from biostation.core.errors import InputError
+from biostation.core.errors import InputError, VaultError
 from biostation.core.progress import Notice, no_notice
 from biostation.core.storage import write_atomically
 from biostation.edge.vault import Vault, locate_key
 
 CONFIG_NAME = "station.toml"
 VAULT_NAME = "vault"
+MODELS_NAME = "models"
 NEW_CONFIG = b"""\
 format = 1
 
@@ -35,6 +36,10 @@ class Home:
     config: Config
     vault: Vault
 
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return Vault.exists(folder / VAULT_NAME)
+
     @classmethod
     def open(cls, folder: Path, *, key_file: Path | None = None, notice: Notice = no_notice) -> Self:
         """Where there is no vault yet, make a test home."""
@@ -45,8 +50,10 @@ class Home:
         if key_file is None and config.key_file:
             key_file = folder / config.key_file.expanduser()
         locate_key(key_file, folder, vault_id="any")  # a copy of the whole home must not hold the key either
-        if Vault.exists(folder / VAULT_NAME):
+        if cls.exists(folder):
             return cls(folder, config, Vault.open(folder / VAULT_NAME, key_file=key_file))
+        if (folder / MODELS_NAME).exists():
+            raise VaultError(f"{folder} has been in use, but its vault is missing", "Restore it from a backup.")
         vault = Vault.create(folder / VAULT_NAME, live=False, key_file=key_file)
         if not config_file.exists():
             write_atomically(config_file, NEW_CONFIG)

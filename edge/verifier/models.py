@@ -16,6 +16,7 @@ from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.matcher import Matcher
 from biostation.edge.modalities.trait import Trait
+from biostation.edge.verifier.home import MODELS_NAME
 
 STARTER_CALIBRATIONS = Path(__file__).parent / "starter"
 
@@ -33,7 +34,7 @@ class ModelStore:
     """Reads from a folder that need not exist: without it there are only the shipped models."""
 
     def __init__(self, home: Path) -> None:
-        self._folder = home / "models"
+        self._folder = home / MODELS_NAME
         self._loaded: dict[str, Matcher[Any]] = {}
         self._shipped: dict[str, Matcher[Any]] = {}
 
@@ -61,9 +62,9 @@ class ModelStore:
     def load(self, model_id: str) -> Matcher[Any]:
         if model_id not in self._loaded:
             path = self._folder / model_id / "background.npz"
-            damaged = VaultError(f"{path} is missing, damaged or of another release", "Restore it from a backup.")
+            damaged = VaultError(f"{path} is missing or damaged", "Restore it from a backup.")
             try:
-                matcher = matcher_kind(model_id.partition(".")[0])(unpack_arrays(path.read_bytes()))
+                matcher = kind_of(model_id)(unpack_arrays(path.read_bytes()))
             except (OSError, ValueError, KeyError, EOFError, BadZipFile):
                 raise damaged from None
             if matcher.model_id != model_id:
@@ -103,17 +104,25 @@ class ModelStore:
 
 
 def matcher_kind(name: str, trait: Trait | None = None) -> type[Matcher[Any]]:
-    kinds = {kind.name: kind for kind in (trait or TRAITS[name.partition("-")[0]]).matchers}
+    kinds = {kind.name: kind for kind in reversed((trait or TRAITS[name.partition("-")[0]]).matchers)}
     if name not in kinds:
         raise InputError(f"There is no matcher called {name!r} for this trait", f"Use one of: {', '.join(kinds)}.")
     return kinds[name]
 
 
+def kind_of(model_id: str) -> type[Matcher[Any]]:
+    """The very version that made this model. A trait lists its earlier ones for as long as templates may need them."""
+    for kind in TRAITS[model_id.partition("-")[0]].matchers:
+        if model_id.startswith(f"{kind.name}.{kind.version}."):
+            return kind
+    raise VaultError(f"The model {model_id} is of another release", "Install that release or a newer one.")
+
+
 def _read(kind: type[Document], path: Path) -> Document:
     try:
         return validated(kind, json.loads(read_text(path, most_megabytes=1)), str(path))
-    except (json.JSONDecodeError, RecursionError):
-        raise VaultError(f"{path} is damaged", "Restore it from a backup.") from None
+    except (InputError, json.JSONDecodeError, RecursionError):
+        raise VaultError(f"{path} is unreadable, damaged or of a newer release", "Restore it from a backup.") from None
 
 
 def _write(path: Path, document: Strict) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
+from biostation.core.clock import wall_time
 from biostation.core.config import Activity, FusionSettings
 from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.fusion.evidence import Panel, Weighing, Witness
@@ -15,6 +15,7 @@ ALARMS = {
     Status.SPOOF_SUSPECTED: Reason.SPOOF_SUSPECTED,
     Status.INVALID_SCORE: Reason.INVALID_SCORE,
 }
+FAILURES = (Reason.NO_MATCH, Reason.CONFLICT, Reason.REPLAY, Reason.SPOOF_SUSPECTED)
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,10 @@ def decide(claim: Claim, hearings: Sequence[Hearing]) -> Decision:
     traits = tuple(results.values())
     reason, explanation = _judge(claim, traits, panel, weighing)
     outcome = Outcome.ACCEPT if reason is Reason.MATCH else Outcome.REFER
-    if hints := _hints_worth_a_retry(reason, traits):
-        outcome, reason, explanation = Outcome.RETRY if claim.may_retry else Outcome.REFER, Reason.POOR_SAMPLE, hints
+    opposed = any((result.evidence or 0) < 0 for result in traits)
+    failed = outcome is not Outcome.ACCEPT and (reason in FAILURES or opposed)
+    if claim.may_retry and (hints := _hints_worth_a_retry(reason, traits)):
+        outcome, reason, explanation = Outcome.RETRY, Reason.POOR_SAMPLE, hints
     return Decision(
         outcome=outcome,
         reason=reason,
@@ -67,8 +70,9 @@ def decide(claim: Claim, hearings: Sequence[Hearing]) -> Decision:
         threshold=weighing.threshold if weighing else None,
         conflict=weighing.conflict if weighing else None,
         lowest_fmr=panel.lowest_fmr if weighing else None,
+        counts_as_failure=failed,
         test=claim.test,
-        time=datetime.now(UTC).isoformat(timespec="seconds"),
+        time=wall_time().isoformat(timespec="seconds"),
     )
 
 

@@ -34,6 +34,14 @@ def renewed_templates(
             features = model.extract(presentation.sample)
         except (TryAgain, SpoofSuspected):
             continue
-        if presentation.trait in in_favour and features.quality == 1:
-            models.keep(model)
+        models.keep(model)
+        # A model that was calibrated on fewer people could leave the client short of a target that they meet now.
+        reach, present_reach = (
+            min((calibration.lowest_fmr for calibration in calibrations), default=1)
+            for calibrations in (
+                models.calibrations(model.model_id, presentation.device_model, live=not claim.test),
+                hearings[presentation.trait].calibrations,
+            )
+        )
+        if presentation.trait in in_favour and features.quality == 1 and reach <= present_reach:
             yield StoredTemplate(presentation.trait, model.model_id, presentation.device_model, model.enrol([features]))

@@ -1,12 +1,13 @@
 """One claim, from its first sample to a stored decision."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 
 from biostation.core.errors import InputError, SpoofSuspected, TryAgain, VaultError
 from biostation.core.samples import UnitAnswer
 from biostation.edge.fusion.calibration import Calibration
+from biostation.edge.modalities import TRAITS
 from biostation.edge.vault import Standing, StoredTemplate
 from biostation.edge.verifier.decision import Decision, Origin, Outcome, Presentation, Reason, Status, TraitResult
 from biostation.edge.verifier.enrolment import extract
@@ -22,15 +23,21 @@ class ClientChanged(InputError):
 
 
 class Verification:
-    """Nothing is stored before `conclude`. Failures `at_desk` count toward a lock-out; those of files do not."""
+    """Nothing is stored before `conclude`.
 
-    def __init__(self, home: Home, models: ModelStore, client: str, activity: str | None, *, at_desk: bool) -> None:
-        self._home, self._vault, self._models, self._at_desk = home, home.vault, models, at_desk
+    `desk_traits` are those that have a device, working or not; None for files, whose failures lock nobody out.
+    """
+
+    def __init__(
+        self, home: Home, models: ModelStore, client: str, activity: str | None, desk_traits: Collection[str] | None
+    ) -> None:
+        self._home, self._vault, self._models, self._at_desk = home, home.vault, models, desk_traits is not None
         self._template_ids = self._vault.template_ids(client)
         self.templates = self._vault.templates(client)
+        self._expected = {template.trait for template in self.templates} & set(desk_traits or ())
         self.standing = self._vault.standing(client)
         config, name = home.config, activity or home.config.default_activity
-        locked_out = at_desk and self.standing.failures >= config.sessions.lockout_failures
+        locked_out = self._at_desk and self.standing.failures >= config.sessions.lockout_failures
         self.claim = Claim(client, name, config.activity(name), config.fusion, not self._vault.live, locked_out)
         self.hearings: dict[str, Hearing] = {}
         self._given: list[Presentation] = []
@@ -52,19 +59,13 @@ class Verification:
             self._digests |= dict.fromkeys(replay_digests(given.sample), given.trait)
         return hearing.result
 
-    def set_aside(self, traits: Sequence[str]) -> None:
-        """These traits count only together, and one of them is missing. An alarm still stands."""
-        for result in (self.hearings[trait].result for trait in traits):
-            if result.status is Status.SCORED:
-                note = f"It counts only with all of {', '.join(traits)}."
-                self.hearings[result.trait] = Hearing(TraitResult(result.trait, Status.SET_ASIDE, result.origin, note))
-
     def look(self) -> Decision:
         """What the decision would be now."""
         for digest in self._vault.seen_before(self.claim.client, self._digests):
             heard = self.hearings[self._digests[digest]].result
             note = "This sample repeats an enrolled or earlier one."
             self.hearings[heard.trait] = Hearing(replace(heard, status=Status.REPLAY, note=note))
+        self.hearings = {trait: self._if_complete(hearing) for trait, hearing in self.hearings.items()}
         return decide(self.claim, list(self.hearings.values()))
 
     def conclude(self) -> Decision:
@@ -89,6 +90,15 @@ class Verification:
             return self._models.calibrations(template.model_id, device_model, live=self._vault.live)
         rates = self._home.config.vein_unit
         return [Calibration.from_error_rates(template.model_id, device_model, rates.fmr, rates.fnmr)] if rates else []
+
+    def _if_complete(self, hearing: Hearing) -> Hearing:
+        """The traits of one source count only together, so that unplugging the depth camera lets no photograph in."""
+        result = hearing.result
+        scored = {trait for trait, heard in self.hearings.items() if heard.result.status is Status.SCORED}
+        missing = [trait for trait in self._expected - scored if TRAITS[trait].source == TRAITS[result.trait].source]
+        if result.trait not in scored or not missing:
+            return hearing
+        return Hearing(TraitResult(result.trait, Status.SET_ASIDE, result.origin, f"It counts only with {missing[0]}."))
 
     def _score(self, presentation: Presentation) -> Hearing:
         """Against the newest template that suits the sample and has a calibration."""

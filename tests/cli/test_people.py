@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -94,6 +95,12 @@ def test_a_wrong_vault_key(cli, ada, tmp_path, monkeypatch):
     assert run.status == 2
     assert "other.key is not the key" in run.err
     assert snapshot(tmp_path / "home") == before
+
+
+def test_a_lost_vault_is_not_made_anew_and_no_vault_passes_an_audit(cli, ada, tmp_path):
+    shutil.rmtree(tmp_path / "home" / "vault")
+    assert (cli("clients", "audit").status, cli("clients", "list").status) == (2, 3)
+    assert not (tmp_path / "home" / "vault").exists()
 
 
 def test_a_missing_device_is_a_fault(cli, ada, tmp_path):

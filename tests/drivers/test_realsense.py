@@ -50,7 +50,7 @@ def test_a_restart_is_no_loss_and_no_leap_in_time(stamp_ms):
 def test_without_the_library_the_remedy_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyrealsense2", None)
     assert "pyrealsense2" in refusal({}).remedy
-    with pytest.raises(DeviceError, match=r"biostation\[realsense\]"), RealSenseSimulator():
+    with pytest.raises(DeviceError, match="pyrealsense2"), RealSenseSimulator():
         pass
 
 

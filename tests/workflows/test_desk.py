@@ -136,6 +136,14 @@ def test_a_picture_held_to_the_depth_camera_is_referred():
     assert decision.reason == "spoof_suspected"
 
 
+def test_at_a_desk_with_a_depth_camera_a_face_does_not_count_alone():
+    pytest.importorskip("pyrealsense2")
+    with SimulatedDesk(["realsense", "colour-camera", "mr100"]) as desk, throwaway_station(desk, "#") as station:
+        station.enrol("ada", attendant=visitor(desk, 0), **CHECKED)
+        decision = station.verify("ada", traits=["face", "gait"], attendant=visitor(desk, 0, 10))
+    assert (decision.reason, statuses(decision)["face"]) == ("too_little_evidence", "set_aside")
+
+
 def test_a_live_home_takes_no_simulator_and_no_starter_calibration(desk, tmp_path):
     Vault.create(tmp_path / "live" / "vault", live=True).close()
     with biostation.Station(tmp_path / "live") as live:

@@ -97,6 +97,19 @@ def test_enrolment_needs_enough_distinct_samples(station, numbers, message):
         station.enrol("bo", {"signature": [signatures[number] for number in numbers]}, **CHECKED)
 
 
+@pytest.mark.parametrize("wrong", [{"consent": "no"}, {"mode": "update"}, {"samples": {"gait": [None]}}])
+def test_arguments_that_only_look_right(station, wrong):
+    with pytest.raises(biostation.InputError):
+        station.enrol("bo", **({"samples": enrolment_of(1, ["gait"])} | CHECKED | wrong))
+
+
+@pytest.mark.parametrize("trait", ["signature", "vein", "fingerprint"])
+def test_two_peoples_files_do_not_enrol_as_one_client(station, trait):
+    mixed = enrolment_of(1, [trait])[trait] + enrolment_of(2, [trait])[trait]
+    with pytest.raises(biostation.InputError, match=f"sample {len(mixed) // 2 + 1} does not look like"):
+        station.enrol("bo", {trait: mixed}, **CHECKED)
+
+
 def test_two_tries_of_one_trait_are_not_one_verification(station):
     with pytest.raises(biostation.InputError, match="more than once"):
         station.verify("ada", {"voice": [visit_of(1)["voice"], visit_of(0)["voice"]]})

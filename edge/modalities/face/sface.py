@@ -11,6 +11,7 @@ from biostation.edge.modalities.face.yunet import YuNet
 
 class SFaceMatcher(EmbeddingMatcher):
     name = "face-sface"
+    stranger_score = 0.31
     fetched = True
 
     @cached_property

@@ -25,6 +25,7 @@ SPECTRUM_WEIGHT, VIGOUR_WEIGHT, PACE_WEIGHT = 2.0, 0.5, 5.0
 
 class HarmonicsMatcher(Matcher[Motion]):
     name = "gait-harmonics"
+    stranger_score = 0.27
     sample_types = (Motion,)
     fewest_samples = 1
 

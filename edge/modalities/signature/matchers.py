@@ -60,6 +60,7 @@ class _WarpingMatcher(Matcher[SampleT]):
 
 class TraceMatcher(_WarpingMatcher[PenTrace]):
     name = "signature-dtw"
+    stranger_score = -0.67
     sample_types = (PenTrace,)
     typical_spreads = (-1.12, -0.95)
 
@@ -69,6 +70,7 @@ class TraceMatcher(_WarpingMatcher[PenTrace]):
 
 class MotionMatcher(_WarpingMatcher[Motion]):
     name = "signature-motion"
+    stranger_score = -1.03
     sample_types = (Motion,)
     typical_spreads = (-1.02,)
 

@@ -14,6 +14,7 @@ from biostation.edge.modalities.vein.region import find_hand
 
 class PatternMatcher(Matcher[Image]):
     name = "vein-pattern"
+    stranger_score = 0.4
     sample_types = (Image,)
     fewest_samples = 2
 

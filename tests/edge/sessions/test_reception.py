@@ -3,7 +3,7 @@
 import base64
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from cryptography.exceptions import InvalidSignature
@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 import biostation
 from biostation.edge.sessions.ledger import Ledger
 from biostation.edge.sessions.messages import Caller, EnrolRequest, Refused, Scope, TriggerRequest, VerifyRequest
+from biostation.workflows.export import export_client
 from tests.running_station import FREE_PORTS, MANAGER, running_station, wait_for
 
 TELLER = Caller(name="teller", channel="mqtt", scopes=frozenset({Scope.VERIFY}))
@@ -102,12 +103,14 @@ def test_a_session_has_a_deadline(dawdling):
 
 def test_a_restart_abandons_what_was_running(station, client):
     ledger = Ledger(station.reception.home)
-    cut_short = station.verify(client).model_copy(update={"reference": "cut short", "state": "running", "signed": None})
+    cut_short = station.verify(client).model_copy(
+        update={"reference": "cut short", "state": "running", "outcome": None, "failed_a_look": True, "signed": None}
+    )
     ledger.put(cut_short)
     for _ in range(2):
         ledger.abandon_leftovers()
     assert (ledger.find("cut short").outcome, ledger.find("cut short").reason) == ("abandoned", "restarted")
-    assert len(in_outbox(station, "cut short")) == 1
+    assert len(in_outbox(station, "cut short")) == station.reception.home.vault.standing(client).failures == 1
 
 
 def test_of_two_racing_enrolments_one_happens(station):
@@ -166,6 +169,26 @@ def test_nothing_is_shown_or_kept_of_a_decision_that_cannot_be_stored_whole(stat
     assert (record.outcome, record.reason) == ("refer", "not_stored")
     assert "decision" not in [entry.event for entry in vault.client(client).history]
     assert vault.verify_audit()
+
+
+def test_a_stale_referral_can_only_be_declined(station, client, monkeypatch):
+    reference, tomorrow = station.verify(client, person=1).reference, datetime.now(UTC) + timedelta(days=1)
+    monkeypatch.setattr("biostation.edge.sessions.ledger.wall_time", lambda: tomorrow)
+    codes = [code_of(station.reception.rule, reference, MANAGER, approve=approve) for approve in (True, False)]
+    assert codes == ["expired", None]
+
+
+def test_an_enrolment_that_is_given_up_leaves_no_name(station, dawdling):
+    dawdling(station)
+    station.reception.enrol(EnrolRequest(reference="left", client="Zoe", id_checked=True, consent=True), MANAGER)
+    station.reception.cancel("left", MANAGER)
+    assert "Zoe" not in station.outcome("left").model_dump_json() + str(in_outbox(station, "left"))
+
+
+def test_a_clients_export_holds_their_sessions(station, client):
+    station.reception.rule(station.verify(client, person=1).reference, MANAGER, approve=False, note="No ID")
+    sessions = export_client(station.reception.home.vault, client, None).sessions
+    assert [(each["kind"], each["ruling_note"]) for each in sessions] == [("enrol", None), ("verify", "No ID")]
 
 
 def test_a_test_capture_reports_its_quality(station):

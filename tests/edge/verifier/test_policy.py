@@ -60,8 +60,8 @@ def test_a_target_beyond_the_calibrations_refers_and_says_why(claim):
 
 
 def test_a_small_calibration_gives_way_only_where_it_cannot_support_the_target(claim):
-    hearings = [scored("voice", 5, people=(6, 60)), scored("gait", 5, people=(6, 60))]
-    for target, used in ((0.05, "6 synthetic people"), (1e-3, "60 synthetic people")):
+    hearings = [scored("voice", 5, people=(9, 60)), scored("gait", 5, people=(9, 60))]
+    for target, used in ((0.05, "9 synthetic people"), (1e-3, "60 synthetic people")):
         decision = decide(replace(claim, activity=Activity(target_fmr=target)), hearings)
         assert decision.accepted
         assert decision.traits[0].calibration == used
@@ -80,3 +80,10 @@ def test_a_poor_sample_earns_no_retry_when_a_good_one_speaks_against(claim):
 def test_a_broken_device_is_the_stations_fault(claim):
     decision = decide(claim, [scored("gait", 4), unscored("voice", Status.DEVICE_FAULT)])
     assert (decision.outcome, decision.station_at_fault) == ("refer", True)
+
+
+@pytest.mark.parametrize("may_retry", [True, False])
+def test_spoiling_a_trait_does_not_hide_a_near_miss_from_the_lock_out(claim, may_retry):
+    claim, spoilt = replace(claim, may_retry=may_retry), unscored("signature", Status.UNUSABLE)
+    assert decide(claim, [scored("voice", 1.7), scored("gait", 1.7), spoilt]).counts_as_failure
+    assert not decide(claim, [scored("voice", 4), spoilt]).counts_as_failure
