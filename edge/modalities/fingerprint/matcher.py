@@ -39,7 +39,7 @@ class MinutiaeMatcher(Matcher[Image | Minutiae]):
         touch = Impression.from_arrays(probe.arrays)
         finger, queries = checked_print(touch.points, touch.field, 1), as_queries(_descriptors(touch))
         evidence = np.array([_evidence(template, touch, finger, queries) for template in templates])
-        return np.arcsinh(evidence / EVIDENCE_SCALE)
+        return np.asarray(np.arcsinh(evidence / EVIDENCE_SCALE))
 
 
 def _descriptors(touch: Impression) -> Floats:
