@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import socket
 import ssl
 import threading
 import time
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
@@ -145,6 +146,7 @@ class Connection:
         client.username_pw_set(route.username, route.password)
         if route.tls:
             client.tls_set_context(route.tls)
+        client.on_socket_open = lambda _, __, opened: send_at_once(cast(socket.socket, opened))
         client.on_connect = lambda client, _, __, reason, ___: self._guarded(self._subscribe, client, reason)
         client.on_subscribe = lambda client, _, __, reasons, ___: self._guarded(self._begin, client, reasons[0])
         client.on_message = self._receive
@@ -185,6 +187,11 @@ class Connection:
         """After an orderly end, the broker does not publish the will."""
         with suppress(RuntimeError, ValueError):  # paho's words for a lost connection and a full queue
             client.publish(self._topics.health, self._will.model_dump_json(), 1, True).wait_for_publish(FAREWELL_WAIT_S)
+
+
+def send_at_once(line: socket.socket) -> None:
+    """Nagle's algorithm would hold a reply that follows a PUBACK for 40 ms."""
+    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def _tls(ca: Path, certificate: Path | None, key: Path | None) -> ssl.SSLContext:

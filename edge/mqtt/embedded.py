@@ -22,7 +22,7 @@ from amqtt.session import Session
 from biostation.core.errors import BiostationError
 from biostation.edge.mqtt.access import STATION, Access
 from biostation.edge.mqtt.address import LOOPBACK, Topics
-from biostation.edge.mqtt.connection import Route
+from biostation.edge.mqtt.connection import Route, send_at_once
 from biostation.edge.sessions.accounts import Accounts
 
 GREETING_DEADLINE_S = 5.0
@@ -41,6 +41,7 @@ def embedded_broker(port: int, topics: Topics, accounts: Accounts) -> Iterator[R
         cause = f"The embedded MQTT broker cannot listen on {LOOPBACK}:{port}: {os.strerror(error.errno or 0)}"
         remedy = "In the [mqtt] table of station.toml, choose another port, or name the broker that runs there as host."
         raise BiostationError(cause, remedy) from None
+    send_at_once(listener)  # its connections inherit this
     for name in ("amqtt", "transitions"):  # they log each connection, and what strangers send
         logging.getLogger(name).setLevel(logging.CRITICAL)
     access, stop = Access(topics, accounts), Future[None]()

@@ -23,6 +23,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from biostation.core.errors import VaultError
+from biostation.edge.mqtt.connection import send_at_once
 from biostation.edge.sessions.messages import Scope
 from biostation.edge.vault.shelves import Shelf
 from biostation.workflows.accounts import credential_document
@@ -81,6 +82,7 @@ class Application:
             self.client.tls_set(certificates.ca, *certificates.issue(self.name))
         else:
             self.client.username_pw_set(self.name, self.secret)
+        self.client.on_socket_open = lambda _, __, opened: send_at_once(opened)
         self.client.on_connect = self._subscribe
         self.client.on_subscribe = lambda *_: self.listening.set()
         self.client.on_message = lambda _, __, message: self.heard.append(message)
