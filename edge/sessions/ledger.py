@@ -21,7 +21,7 @@ from biostation.edge.sessions.messages import (
 )
 from biostation.edge.sessions.outbox import Outbox
 from biostation.edge.sessions.signing import Signer
-from biostation.edge.vault import Standing
+from biostation.edge.vault import Standing, checked_name
 from biostation.edge.verifier.home import Home
 
 MOST_LISTED = 1000
@@ -49,7 +49,7 @@ class Ledger:
         self.outbox = Outbox(home.vault, home.config.sessions.outbox_limit)
 
     def find(self, reference: str) -> SessionRecord | None:
-        document = self._shelf.get(reference)
+        document = self._shelf.get(checked_name(reference, "reference"))
         return SessionRecord.model_validate(document) if document else None
 
     def newest(self, count: int, state: str | None = None) -> list[SessionRecord]:

@@ -115,7 +115,7 @@ class Reception:
 
     def cancel(self, reference: str, caller: Caller) -> SessionView:
         """A session that was decided first keeps its result."""
-        self.session(reference, caller)
+        reference = self.session(reference, caller).reference  # as it is stored
         if (runner := self._runner) and runner.session.record.reference == reference:
             runner.stop(Ending.CANCELLED)
             runner.wait(STOP_WAIT_S)

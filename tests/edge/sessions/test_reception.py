@@ -45,10 +45,11 @@ def test_a_result_is_signed_tied_to_its_request_and_expires(station, client):
 
 
 def test_the_same_request_again_is_the_same_session(station, client):
-    request = VerifyRequest(reference=f"again {client}", client=client)
+    request = VerifyRequest(reference=f"caf\xe9 {client}", client=client)
     station.reception.verify(request, TELLER)
     first = station.outcome(request.reference)
     assert station.reception.verify(request, TELLER) == first.view()
+    assert station.reception.session(f"cafe\u0301 {client}", TELLER) == first.view()
     assert (
         code_of(station.reception.verify, request.model_copy(update={"activity": "high"}), TELLER) == "reference_reused"
     )
