@@ -22,7 +22,6 @@ EVIDENCE_SCALE = 10.0  # beyond it, scores grow with the log of the evidence, wh
 class MinutiaeMatcher(Matcher[Image | Minutiae]):
     name = "fingerprint-minutiae"
     stranger_score = 0.13
-    version = 2
     sample_types = (Image, Minutiae)
     fewest_samples = 1
 
