@@ -35,8 +35,9 @@ class KernelCache(NullCache):
     """One file for each signature: a digest, then the machine code. Numba calls the two public methods."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
-        self._stamp = _stamp_of(Path(function.__code__.co_filename))
+        self._source = Path(function.__code__.co_filename).resolve()
+        self._name = f"{self._source.stem}.{function.__name__}"
+        self._stamp = _stamp_of(self._source)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -54,11 +55,11 @@ class KernelCache(NullCache):
             return
         code = serialize.dumps(cres._reduce())
         with suppress(OSError):  # the kernel runs all the same
-            path = self._path(sig, cres.target_context)
-            write_atomically(path, self._digest(code) + code)
+            write_atomically(self._path(sig, cres.target_context), self._digest(code) + code)
 
     def _path(self, signature: Any, target_context: Any) -> Path:
-        variant = f"{sys.prefix} {target_context.codegen().magic_tuple()} {signature}"
+        """Two installations or checkouts never share a file, which each would find stale."""
+        variant = f"{sys.prefix} {self._source} {target_context.codegen().magic_tuple()} {signature}"
         return _folder() / f"{self._name}.{hashlib.sha256(os.fsencode(variant)).hexdigest()[:16]}"
 
     def _digest(self, code: bytes) -> bytes:
