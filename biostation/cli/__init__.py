@@ -1,6 +1,7 @@
 """Arguments in, tables or JSON out. Each command imports its work when it runs, so that --help is quick."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -41,6 +42,8 @@ def _before_any_command(
 
 
 def main() -> None:
+    for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):  # our matrices are small, and idle pools spin
+        os.environ.setdefault(pool, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's character set
     try:

@@ -8,7 +8,7 @@ from biostation.edge.modalities.gait.quality import find_walk, is_still
 
 ENOUGH_CYCLES = 30
 MEMORY_S = 45
-CHECK_EVERY_S = 0.5
+CHECK_EVERY_S = 1.0
 STOPPED_S = 1.5  # of standing still
 LONGEST_TURN_S = 9  # of moving without a steady step: a slow turn, and the strides that it takes to find the next
 MARGIN_S = 1.5  # kept around the walk, as the filters need it
