@@ -16,7 +16,9 @@ const dot = el("div.dot", { hidden: true });
 const previews = new Previews();
 fill(document.body, header, main, footer, dot);
 
-const drawStage = drawer(main, (scene, trouble) => (scene ? stage(scene, previews) : { unavailable, unpaired }[trouble]()));
+const drawStage = drawer(main, (scene, trouble) =>
+  scene ? stage(scene, previews) : { unavailable, unpaired }[trouble](),
+);
 const drawProgress = drawer(footer, progress);
 
 function show({ dot: place, ...scene }, news) {

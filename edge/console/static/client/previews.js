@@ -12,7 +12,9 @@ export class Previews {
 
   keepOnly(steps) {
     const asked = steps.filter((step) => step.turn);
-    this.#byTurn = new Map(asked.map((step) => [step.turn, this.#byTurn.get(step.turn) ?? { element: sign(step.trait) }]));
+    this.#byTurn = new Map(
+      asked.map((step) => [step.turn, this.#byTurn.get(step.turn) ?? { element: sign(step.trait) }]),
+    );
   }
 
   elementOf(step) {
@@ -77,7 +79,10 @@ class Mirror {
 }
 
 class Meter {
-  element = el("div.meter", Array.from({ length: BARS }, () => el("span")));
+  element = el(
+    "div.meter",
+    Array.from({ length: BARS }, () => el("span")),
+  );
   #peak = 0;
   #shownMs = -Infinity;
 

@@ -5,7 +5,12 @@ import { icon } from "../shared/icons.js";
 import { battery, counted, stepState, t, traitName } from "../shared/site.js";
 
 function message(tone, picture, title, ...more) {
-  return el(`section.message.${tone}`, el("span.medal", icon(picture)), el("h1", title), more.map((each) => each && el("p", each)));
+  return el(
+    `section.message.${tone}`,
+    el("span.medal", icon(picture)),
+    el("h1", title),
+    more.map((each) => each && el("p", each)),
+  );
 }
 
 export const unavailable = () =>
@@ -47,7 +52,6 @@ function wake(step) {
 function request(step, preview) {
   return el(
     "section.request",
-    { "data-trait": step.trait },
     el(
       "div.words",
       el("p.trait", icon(step.trait), [traitName(step.trait), counted(step)].filter(Boolean).join(" · ")),

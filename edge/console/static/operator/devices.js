@@ -12,29 +12,57 @@ export function devicesView(desk) {
   const readings = new Map(); // they change all the time, so they are updated apart from the buttons
 
   const buttons = ({ device, trait }, off) => [
-    el("button", { disabled: off, onclick: () => attempt(alert, () => desk.start("test-captures", { trait: device })) }, t("Test capture")),
-    el("button", { onclick: () => attempt(alert, () => ask("switch", { trait, enabled: off }).then(desk.changed)) }, off ? t("Switch on") : t("Switch off")),
+    el(
+      "button",
+      { disabled: off, onclick: () => attempt(alert, () => desk.start("test-captures", { trait: device })) },
+      t("Test capture"),
+    ),
+    el(
+      "button",
+      { onclick: () => attempt(alert, () => ask("switch", { trait, enabled: off }).then(desk.changed)) },
+      off ? t("Switch on") : t("Switch off"),
+    ),
   ];
   const row = (device, switchedOff) => {
     readings.set(device.device, el("small.readings"));
     return el(
       "li",
       el("span.medal", icon(device.trait)),
-      el("div", el("strong", traitName(device.trait)), " ", el("span.muted", device.device), readings.get(device.device)),
+      el(
+        "div",
+        el("strong", traitName(device.trait)),
+        " ",
+        el("span.muted", device.device),
+        readings.get(device.device),
+      ),
       badge(healthOf(device, switchedOff)),
       desk.may("devices") && el("div.buttons", buttons(device, switchedOff.includes(device.trait))),
       device.state === "faulty" && notice("bad", "alert", [el("strong", `${t(device.cause)}.`), " ", t(device.remedy)]),
     );
   };
   const draw = drawer(list, (devices, switchedOff) =>
-    devices.length ? devices.map((device) => row(device, switchedOff)) : el("li", empty("plug", t("No device is configured."))),
+    devices.length
+      ? devices.map((device) => row(device, switchedOff))
+      : el("li", empty("plug", t("No device is configured."))),
   );
 
   const update = ({ devices, switched_off }) => {
-    draw(devices.map(({ device, trait, state, cause, remedy }) => ({ device, trait, state, cause, remedy })), switched_off);
+    draw(
+      devices.map(({ device, trait, state, cause, remedy }) => ({ device, trait, state, cause, remedy })),
+      switched_off,
+    );
     for (const device of devices) fill(readings.get(device.device), readingsOf(device));
   };
   return { element: el("section.card", el("h2", t("Health")), alert, list), withDesk: desk.may("devices"), update };
+}
+
+export function healthSummary() {
+  const list = el("ul.summary");
+  const draw = drawer(list, (rows) =>
+    rows.map(([trait, health]) => el("li", el("span.labelled", icon(trait), traitName(trait)), badge(health))),
+  );
+  const update = ({ devices, switched_off }) => draw(devices.map((each) => [each.trait, healthOf(each, switched_off)]));
+  return { element: el("section.card", el("h2", t("Devices")), list), update };
 }
 
 function readingsOf({ rate_hz, lost, restarts, battery_percent }) {

@@ -4,7 +4,20 @@ import { drawer, el } from "../shared/dom.js";
 import { t, traitName } from "../shared/site.js";
 import { awaitsRuling, openRecord } from "./record.js";
 import { ask } from "./station.js";
-import { alertBox, attempt, badge, checkbox, dialog, empty, field, named, notice, table, textInput, when } from "./widgets.js";
+import {
+  alertBox,
+  attempt,
+  badge,
+  checkbox,
+  dialog,
+  empty,
+  field,
+  named,
+  notice,
+  table,
+  textInput,
+  when,
+} from "./widgets.js";
 import { kindName, outcomeOf, reasonOf } from "./wording.js";
 
 function sessionList(desk, nothing) {
@@ -14,11 +27,18 @@ function sessionList(desk, nothing) {
     [kindName(session.kind), el("small", [session.activity, session.requested_by].filter(Boolean).join(" · "))],
     badge(outcomeOf(session)),
     reasonOf(session),
-    el("button", { onclick: () => openRecord(session, desk) }, awaitsRuling(session) && desk.may("rule") ? t("Review") : t("Details")),
+    el(
+      "button",
+      { onclick: () => openRecord(session, desk) },
+      awaitsRuling(session) && desk.may("rule") ? t("Review") : t("Details"),
+    ),
   ];
   const headings = [t("Started"), t("Client"), t("Session"), t("Outcome"), t("Reason"), ""];
   const element = el("section.card.list");
-  return { element, draw: drawer(element, (sessions) => (sessions.length ? table(headings, sessions.map(row)) : nothing())) };
+  return {
+    element,
+    draw: drawer(element, (sessions) => (sessions.length ? table(headings, sessions.map(row)) : nothing())),
+  };
 }
 
 export function referralsView(desk) {
@@ -41,7 +61,12 @@ export function clientsView(desk) {
   const filter = el(
     "form.filter",
     { onsubmit: (event) => (event.preventDefault(), search()) },
-    textInput("text", { required: false, type: "search", "aria-label": t("Part of a name"), placeholder: t("Part of a name") }),
+    textInput("text", {
+      required: false,
+      type: "search",
+      "aria-label": t("Part of a name"),
+      placeholder: t("Part of a name"),
+    }),
     el("button", t("Search")),
     checkbox(t("Only those who are locked out"), { name: "locked", onchange: search }),
   );
@@ -51,7 +76,11 @@ export function clientsView(desk) {
     named(name),
     when(enrolled_at, { dateStyle: "medium" }),
     traits.map(traitName).join(", "),
-    badge(locked_out ? { tone: "bad", picture: "lock", words: t("Locked out") } : { tone: "good", picture: "tick", words: t("Enrolled") }),
+    badge(
+      locked_out
+        ? { tone: "bad", picture: "lock", words: t("Locked out") }
+        : { tone: "good", picture: "tick", words: t("Enrolled") },
+    ),
     el(
       "div.buttons",
       locked_out && desk.may("rule") && el("button", { onclick: () => unlock(name) }, t("Lift the lock-out")),

@@ -23,9 +23,18 @@ async function showSignIn() {
   const fields = [
     workspace && notice("quiet", "info", t("You have been signed out.")),
     field(t("Name"), textInput("name", { autocomplete: "username" })),
-    field(t("Password"), textInput("password", { type: "password", maxlength: 1024, autocomplete: "current-password" })),
+    field(
+      t("Password"),
+      textInput("password", { type: "password", maxlength: 1024, autocomplete: "current-password" }),
+    ),
   ];
-  const card = el("section.card", el("span.medal", icon("shield")), el("h1", t("Sign in")), el("p.muted", site.station), form(signIn, fields, el("button.primary", t("Sign in"))));
+  const card = el(
+    "section.card",
+    el("span.medal", icon("shield")),
+    el("h1", t("Sign in")),
+    el("p.muted", site.station),
+    form(signIn, fields, el("button.primary", t("Sign in"))),
+  );
   fill(document.body, el("main.sign-in", card, testMark()));
   card.querySelector("input").focus();
   [workspace, signingIn] = [null, true];

@@ -4,8 +4,8 @@ import { el } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { t, traitName } from "../shared/site.js";
 import { ask } from "./station.js";
-import { dialog, field, named, notice, table, timeOfDay, when } from "./widgets.js";
-import { kindName, outcomeOf, reasonOf, rulingOf, statusOf } from "./wording.js";
+import { dialog, field, named, notice, table, when } from "./widgets.js";
+import { kindName, outcomeOf, reasonOf, resultOf, rulingOf, statusOf } from "./wording.js";
 
 const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
 
@@ -21,17 +21,20 @@ export function facts(session, more = []) {
     [t("Started by"), session.requested_by],
     ...more,
   ];
-  return el("dl.facts", rows.map(([name, value]) => value && el("div", el("dt", name), el("dd", value))));
+  return el(
+    "dl.facts",
+    rows.map(([name, value]) => value && el("div", el("dt", name), el("dd", value))),
+  );
 }
 
 export function recordOf(session) {
   const ruling = rulingOf(session);
-  const result = ruling ?? (session.signed && JSON.parse(session.signed.payload));
+  const result = resultOf(session);
   const passes = ["accept", "approved"].includes(result?.outcome);
   return [
     headline(session, ruling ? t("Ruled by {name}", { name: ruling.ruled_by }) : reasonOf(session)),
     facts(session, [
-      passes ? [t("Valid until"), timeOfDay(result.expires_at)] : [t("Started"), when(session.started_at)],
+      passes ? [t("Valid until"), when(result.expires_at)] : [t("Started"), when(session.started_at)],
       [t("Traits"), !session.decision && result?.traits.map(traitName).join(", ")],
     ]),
     session.ruling_note && notice("quiet", "info", el("bdi", session.ruling_note)),
@@ -46,7 +49,9 @@ function evidence({ traits, evidence: total, threshold }) {
   const rows = traits.map((each) => [
     el("span.labelled", icon(each.trait), traitName(each.trait)),
     each.quality == null ? "–" : `${Math.round(100 * each.quality)}%`,
-    each.evidence == null ? el("span", statusOf(each), each.note && el("small", t(each.note))) : bar(each.evidence, reach),
+    each.evidence == null
+      ? el("span", statusOf(each), each.note && el("small", t(each.note)))
+      : bar(each.evidence, reach),
   ]);
   if (total != null && threshold != null) {
     const needed = el("small", t("{evidence} is needed", { evidence: signed(threshold) }));
@@ -75,7 +80,11 @@ export function openRecord(session, desk) {
     el("button.primary", { name: "ruling", value: "approve" }, t("Approve")),
   ];
   dialog(t("Rule on this referral"), [recordOf(session), note], buttons, async (data) => {
-    await ask("rulings", { reference: session.reference, approve: data.get("ruling") === "approve", note: data.get("note") });
+    await ask("rulings", {
+      reference: session.reference,
+      approve: data.get("ruling") === "approve",
+      note: data.get("note"),
+    });
     desk.changed();
   });
 }

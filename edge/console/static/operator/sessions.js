@@ -2,6 +2,7 @@
 
 import { drawer, el } from "../shared/dom.js";
 import { t, traitName } from "../shared/site.js";
+import { healthSummary } from "./devices.js";
 import { Problem } from "./station.js";
 import { checkbox, field, form, textInput } from "./widgets.js";
 
@@ -15,11 +16,17 @@ export function verifyView(desk, { activities, default_activity }) {
     field(t("The bank's reference (optional)"), textInput("reference", { required: false })),
   ];
   const start = async (data) => {
-    await desk.start("verifications", { client: typed(data, "client"), activity: data.get("activity"), reference: typed(data, "reference") });
+    await desk.start("verifications", {
+      client: typed(data, "client"),
+      activity: data.get("activity"),
+      reference: typed(data, "reference"),
+    });
     node.reset();
   };
   const node = form(start, fields, el("button.primary", t("Start verification")));
-  return { element: el("section.card", el("h2", t("Who is at the desk?")), node), withDesk: true };
+  const health = healthSummary();
+  const element = el("div.stack", el("section.card", el("h2", t("New verification")), node), health.element);
+  return { element, withDesk: true, update: health.update };
 }
 
 export function enrolView(desk) {
@@ -30,7 +37,9 @@ export function enrolView(desk) {
   ];
   const traits = el("div.choices");
   const drawTraits = drawer(traits, (all) =>
-    all.map(([trait, works]) => checkbox(traitName(trait), { name: "trait", value: trait, checked: works, disabled: !works })),
+    all.map(([trait, works]) =>
+      checkbox(traitName(trait), { name: "trait", value: trait, checked: works, disabled: !works }),
+    ),
   );
   const fields = [
     clientField(),
@@ -46,15 +55,22 @@ export function enrolView(desk) {
     // To the station, no trait means every trait, which is not what the client agreed to.
     if (!data.has("trait")) throw new Problem({ cause: t("No trait is chosen"), remedy: t("Choose at least one.") });
     const vouched = { id_checked: data.has("id_checked"), consent: data.has("consent") };
-    await desk.start("enrolments", { client: typed(data, "client"), mode: data.get("mode"), traits: data.getAll("trait"), ...vouched });
+    await desk.start("enrolments", {
+      client: typed(data, "client"),
+      mode: data.get("mode"),
+      traits: data.getAll("trait"),
+      ...vouched,
+    });
     node.reset();
   };
   const node = form(start, fields, el("button.primary", t("Start enrolment")));
   const update = ({ devices, switched_off }) => {
-    const works = (trait) => !switched_off.includes(trait) && devices.some((each) => each.trait === trait && ["ready", "asleep"].includes(each.state));
+    const works = (trait) =>
+      !switched_off.includes(trait) &&
+      devices.some((each) => each.trait === trait && ["ready", "asleep"].includes(each.state));
     drawTraits([...new Set(devices.map((each) => each.trait))].map((trait) => [trait, works(trait)]));
   };
-  return { element: el("section.card", el("h2", t("Who is being enrolled?")), node), withDesk: true, update };
+  return { element: el("section.card", el("h2", t("New enrolment")), node), withDesk: true, update };
 }
 
 const clientField = () => field(t("Client"), textInput("client"));

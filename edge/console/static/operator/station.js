@@ -14,10 +14,19 @@ export async function ask(path, body, method = body ? "POST" : "GET") {
   let answer, content;
   try {
     const headers = { "Content-Type": "application/json" };
-    answer = await fetch(`/operator/${path}`, { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE_MS) });
+    answer = await fetch(`/operator/${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
     content = answer.status === 204 ? null : await answer.json();
   } catch {
-    throw new Problem({ code: "offline", cause: t("The station does not answer"), remedy: t("This screen reconnects by itself.") });
+    throw new Problem({
+      code: "offline",
+      cause: t("The station does not answer"),
+      remedy: t("This screen reconnects by itself."),
+    });
   }
   if (!answer.ok) throw new Problem(content);
   return content;

@@ -27,11 +27,30 @@ export function field(label, control) {
 export const textInput = (name, attributes = {}) =>
   el("input", { name, required: true, maxlength: 128, autocomplete: "off", spellcheck: "false", ...attributes });
 
-export const checkbox = (label, attributes) => el("label.check", el("input", { type: "checkbox", ...attributes }), label);
+export const checkbox = (label, attributes) =>
+  el("label.check", el("input", { type: "checkbox", ...attributes }), label);
 
 export function table(headings, rows) {
-  const head = el("thead", el("tr", headings.map((heading) => el("th", { scope: "col" }, heading))));
-  return el("table", head, el("tbody", rows.map((cells) => el("tr", cells.map((cell) => el("td", cell))))));
+  const head = el(
+    "thead",
+    el(
+      "tr",
+      headings.map((heading) => el("th", { scope: "col" }, heading)),
+    ),
+  );
+  return el(
+    "table",
+    head,
+    el(
+      "tbody",
+      rows.map((cells) =>
+        el(
+          "tr",
+          cells.map((cell) => el("td", cell)),
+        ),
+      ),
+    ),
+  );
 }
 
 /** Runs `work`, and tells in `alert` why it failed. */

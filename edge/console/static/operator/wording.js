@@ -4,9 +4,13 @@ import { t } from "../shared/site.js";
 
 const look = (tone, picture, words) => ({ tone, picture, words });
 
-export const kindName = (kind) => ({ verify: t("Verification"), enrol: t("Enrolment"), trigger: t("Test capture") })[kind] ?? kind;
+export const kindName = (kind) =>
+  ({ verify: t("Verification"), enrol: t("Enrolment"), trigger: t("Test capture") })[kind] ?? kind;
 
 export const rulingOf = (session) => session.ruling && JSON.parse(session.ruling.payload);
+
+/** The station's last signed word on a session. */
+export const resultOf = (session) => rulingOf(session) ?? (session.signed && JSON.parse(session.signed.payload));
 
 export function outcomeOf(session) {
   const looks = {
@@ -35,7 +39,7 @@ export function reasonOf({ reason }) {
     invalid_score: t("A score was invalid"),
     locked_out: t("The client is locked out"),
     not_stored: t("The decision could not be stored"),
-    done: t("Done"),
+    done: t("Completed"),
     device_fault: t("A device failed"),
     refused: t("The station refused"),
     cancelled: t("Cancelled"),

@@ -15,7 +15,14 @@ const faulty = ({ devices }) => devices.filter((device) => device.state === "fau
 const tabs = () => [
   { name: "verify", scope: "verify", picture: "shield", title: t("Verify"), make: verifyView },
   { name: "enrol", scope: "enrol", picture: "enrol", title: t("Enrol"), make: enrolView },
-  { name: "referrals", scope: "review", picture: "flag", title: t("Referrals"), make: referralsView, count: (now) => now.referrals.length },
+  {
+    name: "referrals",
+    scope: "review",
+    picture: "flag",
+    title: t("Referrals"),
+    make: referralsView,
+    count: (now) => now.referrals.length,
+  },
   { name: "history", scope: "review", picture: "clock", title: t("History"), make: historyView },
   { name: "clients", scope: "review", picture: "people", title: t("Clients"), make: clientsView },
   { name: "devices", picture: "plug", title: t("Devices"), make: devicesView, count: faulty },
@@ -37,13 +44,22 @@ export class Workspace {
     this.#tabs = tabs().filter((tab) => !tab.scope || this.#desk.may(tab.scope));
     for (const tab of this.#tabs) {
       tab.counter = el("span.count");
-      tab.button = el("button", { onclick: () => this.#open(tab, overview) }, icon(tab.picture), el("span", tab.title), tab.counter);
+      tab.button = el(
+        "button",
+        { onclick: () => this.#open(tab, overview) },
+        icon(tab.picture),
+        el("span", tab.title),
+        tab.counter,
+      );
     }
     const signOut = () => attempt(this.#trouble, () => ask("sign-out", {}).then(changed));
     const side = el(
       "aside",
       el("p.brand", icon("shield"), el("span", "biostation", el("small", site.station))),
-      el("nav", this.#tabs.map((tab) => tab.button)),
+      el(
+        "nav",
+        this.#tabs.map((tab) => tab.button),
+      ),
       el("a", { href: overview.client_screen_url, target: "_blank" }, icon("screen"), t("Client's screen")),
       el("div.operator", el("strong", overview.operator), el("button", { onclick: signOut }, t("Sign out"))),
     );
@@ -77,7 +93,11 @@ export class Workspace {
 
   #visitorSelector({ choices }) {
     const choose = () => attempt(this.#trouble, () => ask("demo/visitor", { current: this.#visitor.value }, "PUT"));
-    this.#visitor = el("select", { onchange: choose }, choices.map((name) => el("option", { value: name }, name)));
+    this.#visitor = el(
+      "select",
+      { onchange: choose },
+      choices.map((name) => el("option", { value: name }, name)),
+    );
     return el("label.demo", el("span", t("Demo: who is at the desk")), this.#visitor);
   }
 }

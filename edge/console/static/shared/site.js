@@ -51,6 +51,8 @@ export function stepState(step) {
 
 export const counted = (step) => step.total > 1 && t("{number} of {total}", step);
 
-export const battery = (percent) => percent != null && el("span.battery", icon("battery"), t("Battery {percent}%", { percent }));
+export const battery = (percent) =>
+  percent != null && el("span.battery", icon("battery"), t("Battery {percent}%", { percent }));
 
-export const testMark = () => site.test && el("span.test-mark", icon("alert"), t("Test station: not for real business"));
+export const testMark = () =>
+  site.test && el("span.test-mark", icon("alert"), t("Test station: not for real business"));
