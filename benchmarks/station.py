@@ -29,7 +29,7 @@ from biostation.simulators.people.voice import voice
 from biostation.workflows.demo.serve import DEVICES
 
 DECISION_MS, CORES, PSS_MB, READY_S, COMMAND_S = 100, 0.5, 1000, 3.0, 1.5
-SESSION_SPEED = 30.0  # of the recordings; the streams are measured in real time
+SESSION_SPEED = 12.0  # of the recordings; the streams are measured in real time
 CAMERA_HZ = 30
 STREAMED_S = 15.0
 REPEATS = 5
@@ -113,7 +113,7 @@ def streams(station: StationProcess) -> Iterator[Figure]:
     whole = not streaming.lost and not streaming.restarts and all(streaming.readings.values())
     measured = f"{streaming.lost} in {STREAMED_S:.0f} s; {streaming.restarts} devices restarted"
     yield Figure("Readings lost", measured, "none", whole)
-    rates = (f"{device} {count / STREAMED_S:.0f}" for device, count in streaming.readings.items())
+    rates = (f"{device} {count / STREAMED_S:.1f}" for device, count in streaming.readings.items())
     yield Figure("… readings a second that arrived", ", ".join(rates))
 
 
@@ -137,6 +137,7 @@ def command(scratch: Path) -> Figure:
 def _sample_files(folder: Path, number: int) -> list[str]:
     table, sound, photo = (folder / f"{number}.{suffix}" for suffix in ("csv", "wav", "png"))
     trace, audio = signature(0, number), voice(0, number)
+    assert trace.pressure is not None
     columns = np.column_stack([trace.time_s, trace.position, trace.pressure])
     np.savetxt(table, columns, "%.6f", ",", header="time_s,x,y,pressure", comments="")
     soundfile.write(sound, audio.waveform, audio.rate_hz)

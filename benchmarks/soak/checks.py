@@ -105,7 +105,7 @@ def _disagreements(logbook: Logbook, deliveries: Sequence[Signed]) -> Iterator[s
 
 def _strays(logbook: Logbook) -> Iterator[str]:
     requested = {(visit.reference, visit.client, visit.activity) for visit in logbook.visits}
-    for reference, signed in logbook.told + logbook.looked_up:
+    for reference, signed in dict.fromkeys(logbook.told + logbook.looked_up):
         result = signed.result
         if result.reference != reference or (reference, result.client, result.activity) not in requested:
             yield f"{reference}: its result belongs to another request"
@@ -148,7 +148,9 @@ def _recoveries(logbook: Logbook) -> Finding:
         return Finding(check, "no outage", ["The station noticed no outage"])
     late = [each for each in logbook.recoveries if each.seconds > BACK_WITHIN_S]
     p95_s = np.percentile(seconds, 95, method="higher")
-    figures = f"{len(seconds)} outages: p95 {p95_s:.1f} s, at most {max(seconds):.1f} s"
+    slowest = {each.fault: each.seconds for each in sorted(logbook.recoveries, key=lambda each: each.seconds)}
+    by_fault = ", ".join(f"{fault} {longest_s:.1f}" for fault, longest_s in slowest.items())
+    figures = f"{len(seconds)} outages: p95 {p95_s:.1f} s, at most {max(seconds):.1f} s ({by_fault})"
     return Finding(check, figures, [f"{each.device} took {each.seconds:.1f} s after {each.fault}" for each in late])
 
 

@@ -77,6 +77,8 @@ class Saboteur:
     def _strike(self, fault: Fault) -> None:
         device = self._aim(fault)
         with self._turns[device if fault.kind in DEVICE_FAULTS else fault.kind]:
+            if fault.kind in DEVICE_FAULTS:  # after a SIGKILL, it may not yet have a process to strike
+                wait_for(device, lambda: self._station.order("health")[device].state is DeviceState.READY)
             self._logbook.strikes.append(Strike(fault.kind, self.in_session))
             if fault.kind in DEVICE_FAULTS:
                 self._strike_device(device, fault)

@@ -49,7 +49,7 @@ class Streaming:
     cores: float  # of the station and its device processes, without the simulators' threads
     pss_bytes: int
     readings: dict[str, int]  # that reached the station, by device
-    lost: int
+    lost: int  # since the station started, like the restarts
     restarts: int
 
 
@@ -60,11 +60,6 @@ def stream_everything(rig: Rig, seconds: float) -> Streaming:
     def count(device: str, piece: Sample) -> None:
         readings[device] += series_length(piece) or 1
 
-    def totals() -> tuple[float, float, int, int]:
-        devices = rig.health().values()
-        cpu_s = rig.usage().cpu_s + time.process_time()
-        return time.monotonic(), cpu_s, sum(each.lost for each in devices), sum(each.restarts for each in devices)
-
     visitor = Visitor(SyntheticPerson(0), first=0)
     recordings = {device: visitor(Request(driver.trait, device, "")) for device, driver in rig.drivers.items()}
     with ExitStack() as taps:
@@ -73,9 +68,11 @@ def stream_everything(rig: Rig, seconds: float) -> Streaming:
             for _ in range(QUEUED_RECORDINGS):
                 rig.present(device, recording)
         time.sleep(SETTLE_S)
-        before = totals()
+        began_s, cpu_before_s = time.monotonic(), rig.usage().cpu_s + time.process_time()
         readings.clear()
         time.sleep(seconds)
-        elapsed_s, cpu_s, lost, restarts = (end - start for start, end in zip(before, totals(), strict=True))
-        pss_bytes = rig.usage().pss_bytes + psutil.Process().memory_full_info().pss
-    return Streaming(cpu_s / elapsed_s, pss_bytes, {each: readings[each] for each in recordings}, lost, restarts)
+        arrived, usage = {device: readings[device] for device in recordings}, rig.usage()
+        cores = (usage.cpu_s + time.process_time() - cpu_before_s) / (time.monotonic() - began_s)
+        pss_bytes, devices = usage.pss_bytes + psutil.Process().memory_full_info().pss, rig.health().values()
+    lost, restarts = sum(each.lost for each in devices), sum(each.restarts for each in devices)
+    return Streaming(cores, pss_bytes, arrived, lost, restarts)

@@ -49,7 +49,7 @@ class Logbook:
     delivered: list[tuple[str, Signed]] = field(default_factory=list)  # from the outbox, with the message's id
     audited: list[Audited] = field(default_factory=list)
     audit_damage: str | None = None
-    mishaps: list[str] = field(default_factory=list)  # waits in vain, and errors that the station did not foresee
+    mishaps: list[str] = field(default_factory=list)  # waits in vain, and refusals and errors that nobody foresaw
     strikes: list[Strike] = field(default_factory=list)
     recoveries: list[Recovery] = field(default_factory=list)  # of the outages that the station noticed
     captures: Counter[str] = field(default_factory=Counter)  # by device, in verifications

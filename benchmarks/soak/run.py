@@ -67,7 +67,7 @@ def soak(scratch: Path, seed: int, faults: Sequence[Fault], kits: Sequence[Seque
                 branch.enrol_clients()
                 branch.work_through(faults)
                 branch.close_the_books()
-            except (TimeoutError, ChildProcessError) as error:
+            except (TimeoutError, ChildProcessError, RuntimeError) as error:
                 logbook.mishaps.append(str(error))
         _read_audit_trail(home, logbook)
     lines = station.log.read_text().splitlines()

@@ -21,6 +21,7 @@ from biostation.edge.mqtt.messages import Health, Reply
 from biostation.edge.sessions.messages import Code, OutboxMessage, SessionView, Signed, Verdict
 
 ROUTES = {"verify": "/api/v1/verifications", "enrol": "/api/v1/enrolments"}
+FINAL_REFUSALS = (Code.ALREADY_RULED, Code.EXPIRED, Code.UNKNOWN_REFERENCE)  # a clock step ages a referral
 LONG_POLL_S = 5
 REPLY_WAIT_S = 0.5
 COMMAND_LIFE = timedelta(minutes=2)
@@ -69,7 +70,7 @@ class Teller:
         def attempt() -> httpx.Response | None:
             with suppress(httpx.TransportError):
                 answer = self._http.request(method, self._url(path), **more)
-                if answer.is_success or answer.json()["code"] in (Code.ALREADY_RULED, Code.UNKNOWN_REFERENCE):
+                if answer.is_success or answer.json()["code"] in FINAL_REFUSALS:
                     return answer
                 if answer.status_code == HTTPStatus.UNAUTHORIZED:
                     self._http.post(self._url("/operator/sign-in"), json={"name": OPERATOR, "password": self._secret})
@@ -93,7 +94,7 @@ class Receiver:
         self._awaited, self._started = "", threading.Event()
         self._client = client = Client(CallbackAPIVersion.VERSION2, TELLER)
         client.reconnect_delay_set(1, 1)
-        client.on_connect = lambda *_: client.subscribe(f"{topics.root}/#", qos=1)
+        client.on_connect = self._on_connect
         client.message_callback_add(topics.health, self._on_health)
         client.message_callback_add(topics.decisions, self._on_outbox)
         client.message_callback_add(topics.replies(TELLER), self._on_reply)
@@ -123,6 +124,9 @@ class Receiver:
         body = json.dumps(heading | {"command": command, "request": request})
         signature = hmac.new(self._secret, f"{topic}\n{body}".encode(), "sha256").hexdigest()
         self._client.publish(topic, f"{signature}\n{body}", qos=1)
+
+    def _on_connect(self, *_: object) -> None:
+        self._client.subscribe(f"{self._topics.root}/#", qos=1)
 
     def _on_health(self, _: Client, __: object, message: MQTTMessage) -> None:
         if station_time := Health.model_validate_json(message.payload).time:
