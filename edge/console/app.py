@@ -4,12 +4,11 @@ import warnings
 from http import HTTPStatus
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
-from fastapi.responses import FileResponse, StreamingResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic_core import to_json
 from starlette.background import BackgroundTask
 
-from biostation import __version__
 from biostation.edge.console import access, operator_routes, teller_routes
 from biostation.edge.console.client_feed import feed_lines
 from biostation.edge.console.guard import Guard
@@ -19,6 +18,7 @@ from biostation.edge.console.sign_ins import SignIns
 from biostation.edge.console.texts import STATIC, read_catalogue
 
 API = "/api/v1"
+PAGE = STATIC.with_name("page.html").read_text("utf-8")
 PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 monitoring = APIRouter(dependencies=[Depends(access.this_computer)])
@@ -31,7 +31,7 @@ def make_app(console: Console) -> FastAPI:
     app = FastAPI(
         title="biostation",
         summary="Enrol and verify clients at a branch's biometric station",
-        version=__version__,
+        version="1",
         openapi_url=f"{API}/openapi.json",
         docs_url=None,
         redoc_url=None,
@@ -74,12 +74,12 @@ def metrics(console: access.Here) -> Response:
 
 @screens.get("/")
 async def operator_page() -> Response:
-    return FileResponse(STATIC / "operator" / "index.html")
+    return HTMLResponse(PAGE.format(screen="operator"))
 
 
 @screens.get("/client")
 async def client_page() -> Response:
-    return FileResponse(STATIC / "client" / "index.html")
+    return HTMLResponse(PAGE.format(screen="client"))
 
 
 @screens.get("/site.json")

@@ -1,6 +1,5 @@
 """Serves the console from a thread."""
 
-import errno
 import os
 import socket
 import threading
@@ -86,7 +85,7 @@ def _listening(settings: HttpSettings) -> socket.socket:
     try:
         listener = socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
-        why = os.strerror(error.errno) if error.errno in errno.errorcode else "No such address"
+        why = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such address"
         remedy = "Stop the program that has this port, or change host or port in the [http] table of station.toml."
         raise BiostationError(f"Cannot listen on {settings.host}, port {settings.port}: {why}", remedy) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a small answer can be held back for 40 ms

@@ -4,19 +4,19 @@ import ast
 import json
 import re
 from collections.abc import Iterator
+from importlib import resources
 from pathlib import Path
 from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-import biostation
 from biostation.core.errors import InputError
 from biostation.core.files.content import read_text
 
 STATIC = Path(__file__).parent / "static"
 SHIPPED = Path(__file__).parent / "catalogues"
 HOME_FOLDER = "texts"
-HINTING_FOLDERS = ("drivers", "edge/modalities", "edge/station")
+HINTING_PACKAGES = ("biostation.drivers", "biostation.edge.modalities", "biostation.edge.station")
 
 _IN_SCREENS = re.compile(r'\bt\(\s*"([^"]+)"')
 _PLACEHOLDER = re.compile(r"\{\w+\}")
@@ -56,8 +56,8 @@ def _guidance() -> Iterator[str]:
     from biostation.edge.modalities import TRAITS
 
     yield from (TRAITS[name].prompt for name in TRAITS.names())
-    for folder in HINTING_FOLDERS:
-        for path in (Path(biostation.__file__).parent / folder).rglob("*.py"):
+    for package in HINTING_PACKAGES:
+        for path in Path(str(resources.files(package))).rglob("*.py"):
             if "TryAgain" in (source := path.read_text("utf-8")):
                 yield from _sentences(ast.parse(source))
 
