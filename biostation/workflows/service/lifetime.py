@@ -17,6 +17,7 @@ from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
 from biostation.workflows.service.health import health_of
+from biostation.workflows.service.heap import return_free_memory, share_one_heap
 from biostation.workflows.service.systemd import heartbeat_s, notify
 from biostation.workflows.service.warm_up import warm_up
 
@@ -44,6 +45,7 @@ class Service:
                 if self.reception.alive():
                     notify(WATCHDOG=1)
                 notify(STATUS=health_of(self.reception, self.mqtt).summary)
+                return_free_memory()
                 with suppress(queue.Empty):
                     log.info("Stopping on %s", signals.get(timeout=heartbeat_s()).name)
                     return notify(STOPPING=1, STATUS="Stopping")
@@ -54,6 +56,7 @@ def running(
     home: Home, desk: SupervisedDesk, *, person: Attendant | None = None, visitors: "Visitors | None" = None
 ) -> Iterator[Service]:
     """A station that is ready to decide. `person` and `visitors` play the people at a simulated desk."""
+    share_one_heap()
     with ExitStack() as parts:
         with _collector_paused():
             with desk_held(home.folder, SERVICE):  # until the reception takes over: a second station touches no device

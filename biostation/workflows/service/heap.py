@@ -1,0 +1,19 @@
+"""Keeps the C library's heap from creeping up over months. Only glibc needs these calls, and has them."""
+
+import ctypes
+import platform
+
+M_ARENA_MAX = -8  # mallopt(3)
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def share_one_heap() -> None:
+    """Call it before any thread starts. Or each session's threads take another heap, and each heap keeps its peak."""
+    if _glibc:
+        _glibc.mallopt(M_ARENA_MAX, 1)
+
+
+def return_free_memory() -> None:
+    if _glibc:
+        _glibc.malloc_trim(0)
