@@ -29,6 +29,7 @@ def press(place, name):
 
 
 def go_to(page, tab):
+    page.bring_to_front()  # a covered tab draws once a second, and each click waits for two frames
     page.get_by_role("navigation").get_by_role("button", name=tab).click()
 
 
