@@ -14,7 +14,7 @@ from biostation.core.samples import Sample
 from biostation.edge.modalities import TRAITS
 from biostation.edge.station.attendant import Attendant
 from biostation.edge.station.desk_lock import desk_held
-from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode, Standing
+from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode
 from biostation.edge.verifier.decision import Decision, Origin, Presentation
 from biostation.edge.verifier.enrolment import Enrolment, PreparedEnrolment
 from biostation.edge.verifier.home import CONFIG_NAME, Home, home_folder
@@ -125,9 +125,7 @@ class Station:
 
     def unlock(self, name: str) -> None:
         """Lift a lock-out, once the client's identity has been checked another way."""
-        with self._vault.transaction():
-            self._vault.record_event("unlocked", name, {"operator": getpass.getuser()})
-            self._vault.set_standing(name, Standing())
+        self._vault.unlock(name, getpass.getuser())
 
     def clients(self) -> list[ClientSummary]:
         return self._vault.clients()

@@ -20,7 +20,8 @@ from biostation.edge.mqtt.intake import Authentic, Intake
 from biostation.edge.mqtt.messages import Reply
 from biostation.edge.mqtt.quiet_log import QuietLog
 from biostation.edge.sessions.messages import SessionRecord
-from biostation.edge.sessions.reception import STOP_WAIT_S, Reception
+from biostation.edge.sessions.reception import Reception
+from biostation.edge.sessions.turns import STOP_WAIT_S
 
 MOST_WAITING = 256  # commands, and likewise results that wait for the broker
 LOOK_EVERY_S = 0.5

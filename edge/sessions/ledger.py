@@ -21,7 +21,7 @@ from biostation.edge.sessions.messages import (
 )
 from biostation.edge.sessions.outbox import Outbox
 from biostation.edge.sessions.signing import Signer
-from biostation.edge.vault import Standing, checked_name
+from biostation.edge.vault import checked_name
 from biostation.edge.verifier.home import Home
 
 MOST_LISTED = 1000
@@ -106,7 +106,7 @@ class Ledger:
                 waited = abs(wall_time() - datetime.fromisoformat(record.started_at))
                 if waited.total_seconds() > self._config.sessions.ruling_deadline_s:
                     raise Refused(Code.EXPIRED, "That referral is too old to approve", "Decline it, and verify again.")
-                self._vault.set_standing(record.client, Standing())
+                self._vault.unlock(record.client, caller.name)
             conclusion = Conclusion(Verdict.APPROVED if approve else Verdict.DECLINED, Ending.RULED)
             ruling = self._publish(record, Kind.RULING, conclusion, ruled_by=caller.name)
             record = record.model_copy(update={"ruling": ruling, "ruling_note": note})

@@ -1,14 +1,13 @@
 """The one door to a running station. The screens, HTTP and MQTT all come through it, from any thread."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Self, TypeAlias
 
 from biostation.core.clock import wall_time
-from biostation.core.errors import InputError, VaultError
+from biostation.core.errors import VaultError
 from biostation.edge.sessions.accounts import Accounts
 from biostation.edge.sessions.conduct import Conduct, Storing
 from biostation.edge.sessions.ledger import Ledger, request_digest, unknown_reference
@@ -28,22 +27,21 @@ from biostation.edge.sessions.messages import (
     Verdict,
     VerifyRequest,
 )
-from biostation.edge.sessions.runner import Runner
 from biostation.edge.sessions.session import Session
+from biostation.edge.sessions.turns import Turns, described
+from biostation.edge.sessions.upkeep import Upkeep
 from biostation.edge.station.attendant import Attendant
 from biostation.edge.station.desk_lock import desk_held, name_holder
 from biostation.edge.station.health import DeviceHealth, DeviceState
-from biostation.edge.station.slots import delete_retired_slots
 from biostation.edge.station.supervision import SupervisedDesk
-from biostation.edge.vault import ClientSummary, Standing, checked_name
+from biostation.edge.vault import ClientSummary, checked_name
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
 
 log = logging.getLogger(__name__)
 
 RESULT_SHOWN_S = 8.0
-STOP_WAIT_S = 5.0
-UPKEEP_EVERY_S = 0.25
+MOST_TRAITS = 100
 STUCK_AFTER_S = 60.0
 SERVICE = "the running service"
 
@@ -61,37 +59,30 @@ class Reception:
         self.outbox, self.signer = self._ledger.outbox, self._ledger.signer
         self._models, self._person = models, person or Attendant()
         self._switches = home.vault.shelf("switches")
-        self._switched_off = frozenset(each["trait"] for each in self._switches.oldest(len(desk.drivers) + 100))
+        self._switched_off = frozenset(each["trait"] for each in self._switches.oldest(MOST_TRAITS))
         self._listeners: list[Listener] = []
-        self._starting = threading.Lock()
-        self._runner: Runner | None = None
-        self._closing = threading.Event()
-        self._upkeep_done_s = time.monotonic()
+        self._turns = Turns()
+        self._upkeep = Upkeep(home.vault, desk, self.outbox, self._turns, self._changed)
         self._resources = ExitStack()
 
     def __enter__(self) -> Self:
         self._resources.enter_context(desk_held(self.home.folder, SERVICE))
-        self._upkeep = threading.Thread(target=self._keep_up, name="upkeep", daemon=True)
         with suppress(VaultError):  # on a full disk the station still starts, and says what is wrong
             self._ledger.abandon_leftovers()
-        self._upkeep.start()
+        self._resources.enter_context(self._upkeep)
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._resources, self._starting:
-            self._closing.set()
-            if self._runner:
-                self._runner.stop(Ending.RESTARTED)
-                self._runner.wait(STOP_WAIT_S)
-            self._upkeep.join(STOP_WAIT_S)
+        with self._resources:
+            self._turns.close()
 
     def subscribe(self, listener: Listener) -> None:
         self._listeners.append(listener)
 
     def alive(self) -> bool:
         """For the watchdog: false if the upkeep or a session has hung."""
-        overdue = self._runner is not None and self._runner.overdue_s > STUCK_AFTER_S
-        return time.monotonic() - self._upkeep_done_s < STUCK_AFTER_S and not overdue
+        overdue = self._turns.latest is not None and self._turns.latest.overdue_s > STUCK_AFTER_S
+        return time.monotonic() - self._upkeep.last_round_s < STUCK_AFTER_S and not overdue
 
     def verify(self, request: VerifyRequest, caller: Caller) -> SessionView:
         """Like `enrol` and `trigger`, it returns at once, and the same request again gives the same session."""
@@ -116,9 +107,7 @@ class Reception:
     def cancel(self, reference: str, caller: Caller) -> SessionView:
         """A session that was decided first keeps its result."""
         reference = self.session(reference, caller).reference  # as it is stored
-        if (runner := self._runner) and runner.session.record.reference == reference:
-            runner.stop(Ending.CANCELLED)
-            runner.wait(STOP_WAIT_S)
+        self._turns.stop(Ending.CANCELLED, lambda running: running.reference == reference)
         return self.session(reference, caller)
 
     def session(self, reference: str, caller: Caller) -> SessionView:
@@ -156,9 +145,7 @@ class Reception:
 
     def unlock(self, client: str, caller: Caller) -> None:
         caller.require(Scope.RULE)
-        with self.home.vault.transaction():
-            self.home.vault.record_event("unlocked", self._enrolled(client), {"operator": caller.name})
-            self.home.vault.set_standing(client, Standing())
+        self.home.vault.unlock(self._enrolled(client), caller.name)
 
     def erase(self, client: str, caller: Caller) -> None:
         caller.require(Scope.ERASE)
@@ -166,15 +153,16 @@ class Reception:
             name = self._enrolled(client)
             self.home.vault.erase(name)
             self.home.vault.record_event("erasure ordered", details={"operator": caller.name})
-        if (runner := self._runner) and runner.session.record.client == name:
-            runner.stop(Ending.CLIENT_CHANGED)
+        self._turns.stop(Ending.CLIENT_CHANGED, lambda running: running.client == name)
 
     def configure(self, trait: str, caller: Caller, *, enabled: bool) -> None:
         """A trait that is switched off is treated as unplugged, also after a restart: the bar stays where it is."""
         caller.require(Scope.DEVICES)
         trait = self.desk.drivers[self.desk.choose([trait])[0]].trait
         with self.home.vault.transaction():
-            self._switches.remove(trait) if enabled else self._switches.put(trait, {"trait": trait})
+            self._switches.remove(trait)
+            if not enabled:
+                self._switches.put(trait, {"trait": trait})
             self.home.vault.record_event("trait switched", details={"trait": trait, "on": enabled, "by": caller.name})
         self._switched_off = self._switched_off - {trait} if enabled else self._switched_off | {trait}
         self._changed()
@@ -187,7 +175,7 @@ class Reception:
         return list(self.desk.health().values())
 
     def state(self) -> DeskState:
-        if (runner := self._runner) is None:
+        if (runner := self._turns.latest) is None:
             return DeskState()
         if runner.result is None:
             return runner.session.state()
@@ -205,13 +193,13 @@ class Reception:
         work: Callable[[Conduct], AbstractContextManager[Storing]],
     ) -> SessionView:
         digest = request_digest(kind, request, caller)
-        with self._starting:
+        with self._turns.lock:
             if earlier := self._ledger.find(request.reference):
                 if earlier.request_digest != digest:
                     cause = f"The reference {request.reference!r} belongs to another request"
                     raise Refused(Code.REFERENCE_REUSED, cause, "Use a new reference for each request.")
                 return earlier.view()
-            self._require_free_desk()
+            self._turns.require_free()
             with self.home.vault.transaction():
                 self._ledger.abandon_leftovers()
                 record = SessionRecord(
@@ -225,27 +213,12 @@ class Reception:
                     request_digest=digest,
                 )
                 self._ledger.put(record)
-            name_holder(self.home.folder, f"{SERVICE}, in {_described(record)}")
-            conduct = Conduct(
-                self.home,
-                self._models,
-                self.desk,
-                self._ledger,
-                Session(record, self._person, self._changed),
-                self._states,
-            )
-            self._runner = Runner(conduct, work, self._closing, self._ended)
+            name_holder(self.home.folder, f"{SERVICE}, in {described(record)}")
+            session = Session(record, self._person, self._changed)
+            conduct = Conduct(self.home, self._models, self.desk, self._ledger, session, self._states)
+            self._turns.begin(conduct, work, self._ended)
         self._changed()
         return record.view()
-
-    def _require_free_desk(self) -> None:
-        if self._closing.is_set():
-            raise Refused(Code.STATION_FAULT, "The station is stopping", "Try again in a few seconds.")
-        if runner := self._runner:
-            nearly_over = runner.session.stopped.is_set() or runner.deciding
-            if not runner.wait(STOP_WAIT_S if nearly_over else 0):
-                cause = f"The desk is taken by {_described(runner.session.record)}"
-                raise Refused(Code.BUSY, cause, "Wait for it to end, or have it cancelled.")
 
     def _client_of(self, request: VerifyRequest | EnrolRequest | TriggerRequest) -> str | None:
         if isinstance(request, TriggerRequest):
@@ -275,26 +248,3 @@ class Reception:
                 listener(record)
             except Exception:
                 log.exception("A listener failed")
-
-    def _keep_up(self) -> None:
-        """Report each device's change of state, and carry erasures to the vein units while the desk is free."""
-        reported: dict[str, DeviceState] = {}
-        while not self._closing.wait(UPKEEP_EVERY_S):
-            with suppress(VaultError, InputError):  # tried again in the next round
-                for health in self.devices():
-                    if health.state not in (reported.get(health.device), DeviceState.STARTING):
-                        self.outbox.add_health(health)
-                        reported[health.device] = health.state
-                        self._changed()
-                if self._starting.acquire(blocking=False):
-                    try:
-                        if self._runner is None or self._runner.wait(0):
-                            delete_retired_slots(self.desk, self.home.vault, self.desk.drivers)
-                    finally:
-                        self._starting.release()
-            self._upkeep_done_s = time.monotonic()
-
-
-def _described(record: SessionRecord) -> str:
-    """Who has the desk. It does not name the client."""
-    return f"{record.requested_by}'s {record.kind} session ({record.channel}, since {record.started_at})"

@@ -166,6 +166,12 @@ class Vault:
                 dossier.standing = standing
                 self._clients.save(dossier, "standing", {"failures": standing.failures})
 
+    def unlock(self, client: str, operator: str) -> None:
+        """Forget the client's failures, once `operator` has checked their identity another way."""
+        with self.transaction():
+            self.record_event("unlocked", client, {"operator": operator})
+            self.set_standing(client, Standing())
+
     def shelf(self, name: str) -> Shelf:
         return Shelf(self._database, self._unlocked.key, name)
 
