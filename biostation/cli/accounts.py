@@ -19,9 +19,7 @@ def issue(
     name: NameArgument,
     scopes: Annotated[
         list[str] | None,
-        typer.Option(
-            "--scope", metavar="SCOPE", help="verify (the default), enrol, receive, devices or erase."
-        ),
+        typer.Option("--scope", metavar="SCOPE", help="verify (the default), enrol, receive, devices or erase."),
     ] = None,
     home: HomeOption = None,
     as_json: JsonOption = False,

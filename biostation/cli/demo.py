@@ -58,9 +58,7 @@ def _serve(home: Path | None, speed: float, as_json: bool) -> None:
         else:
             print(f"Operator's screen  {console.url}  (sign in as {served.operator}, password {served.password})")
             print(f"Client's screen    {console.client_screen_url}")
-            print(
-                f"MQTT               127.0.0.1:{served.service.mqtt.port}  (--json prints a teller's credential)"
-            )
+            print(f"MQTT               127.0.0.1:{served.service.mqtt.port}  (--json prints a teller's credential)")
             print("The devices are simulated and the people synthetic. Ctrl-C stops the station.")
         sys.stdout.flush()
         served.service.serve_forever()

@@ -71,13 +71,13 @@ def _best_pairing(
         counts[n], grown[n] = _grow(a, b, i, likest[i], tables[n], lone_a[n], lone_b[n])
     best = -math.inf
     for _ in range(min(FINALISTS, seeds)):
-        n, evidence = _take_highest(grown)
+        n, support = _take_highest(grown)
         pairs, count = tables[n], counts[n]
-        evidence -= LONE_COST * _unanswered(a, lone_a[n], pairs, count, field_b, cell_b)
+        evidence = support - LONE_COST * _unanswered(a, lone_a[n], pairs, count, field_b, cell_b)
         evidence -= LONE_COST * _unanswered(b, lone_b[n], _reversed(pairs, count), count, field_a, cell_a)
         if fields_measured:
             evidence += _field_agreement(field_a, cell_a, pairs, count, field_b, cell_b)
-        best = max(best, evidence)
+        best = max(best, float(evidence))
     return best
 
 

@@ -104,7 +104,8 @@ class ModelStore:
 
 
 def matcher_kind(name: str, trait: Trait | None = None) -> type[Matcher[Any]]:
-    kinds = {kind.name: kind for kind in reversed((trait or TRAITS[name.partition("-")[0]]).matchers)}
+    listed = (trait or TRAITS[name.partition("-")[0]]).matchers
+    kinds: dict[str, type[Matcher[Any]]] = {kind.name: kind for kind in listed[::-1]}  # the newest version wins
     if name not in kinds:
         raise InputError(f"There is no matcher called {name!r} for this trait", f"Use one of: {', '.join(kinds)}.")
     return kinds[name]

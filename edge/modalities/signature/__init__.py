@@ -8,7 +8,7 @@ from biostation.edge.modalities.trait import Trait
 TRAIT = Trait(
     name="signature",
     source="signature",
-    prompt="Sign your name as you usually do",
+    prompt="Sign your name as you usually do.",
     read_file=read_signature,
     file_suffixes=(".csv", ".tsv", ".txt"),
     matchers=(TraceMatcher, MotionMatcher),
