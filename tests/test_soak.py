@@ -66,8 +66,8 @@ def enter(logbook, signed, *, impostor=False):
     logbook.audited.append(Audited(result.reference, "verify", result.outcome, result.reason))
 
 
-def weighings(life, minutes, megabytes_a_minute):
-    return [Memory(60 * at, life, round(1e6 * (300 + at * megabytes_a_minute)), 10**8) for at in range(minutes)]
+def weighings(life, minutes, station=0.0, devices=0.0):
+    return [Memory(60 * at, life, 500, 150 + at * station, 230 + at * devices) for at in range(minutes)]
 
 
 @pytest.fixture
@@ -123,8 +123,9 @@ def test_a_doctored_logbook_is_unsafe(logbook, sign, expected):
         ("recoveries", [Recovery("r503", "stall", 5.1)], "r503 took 5.1 s"),
         ("recoveries", [Recovery("r503", "stall", math.inf)], "r503 took inf s"),
         ("recoveries", [], "no outage"),
-        ("memory", weighings(1, 5, 0) + weighings(2, 18, 1), "It grows"),
-        ("memory", weighings(1, 9, 0) + weighings(2, 9, 0), "long enough"),
+        ("memory", weighings(1, 5) + weighings(2, 18, station=0.6), "Memory grows"),
+        ("memory", weighings(2, 18, devices=1.6), "Memory grows"),
+        ("memory", weighings(1, 9) + weighings(2, 9), "long enough"),
         ("memory", [], "long enough"),
         ("strikes", [Strike(kind, True) for kind in KINDS], "Too few faults"),
         ("strikes", [Strike("unplug", True)] * 200, "never struck"),

@@ -1,10 +1,10 @@
 """What must hold of a logbook. Safety holds on any computer; endurance needs one that keeps up."""
 
 import base64
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import linear_regression
 
 import numpy as np
 from cryptography.exceptions import InvalidSignature
@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from benchmarks.soak.faults import KINDS
-from benchmarks.soak.logbook import Audited, Logbook, Memory, Visit
+from benchmarks.soak.logbook import Audited, Logbook, Visit
 from biostation.core.config import STANDARD_ACTIVITIES
 from biostation.drivers import DRIVERS
 from biostation.edge.modalities import TRAITS
@@ -22,7 +22,8 @@ BACK_WITHIN_S = 5.0
 FULL_RUN_MINUTES, LEAST_SESSIONS, LEAST_FAULTS = 30, 500, 200
 LEAST_ACCEPTED_SHARE = 0.5  # of genuine sessions, whatever the faults
 WARM_UP_S, LEAST_WEIGHED_S = 180.0, 600.0
-MOST_GROWTH_MB_PER_MINUTE = 0.5
+STATION_MB_PER_MINUTE = 0.5
+DEVICES_MB_PER_MINUTE = 1.5  # their sum wanders by 20 MB as faults restart them
 
 
 @dataclass(frozen=True)
@@ -165,19 +166,17 @@ def _memory(logbook: Logbook, minutes: float) -> Finding:
     too_short = ["No life of the station was long enough"] * (not judged and minutes >= FULL_RUN_MINUTES)
     if len(weighed) < 2:
         return Finding(check, "not measured", too_short)
-    own = _growth(weighed, [each.station_bytes / 1e6 for each in weighed])
-    total = _growth(weighed, total_mb := [(each.station_bytes + each.devices_bytes) / 1e6 for each in weighed])
+    at_s, _, pss_mb, station_mb, devices_mb = zip(*weighed, strict=True)
+    total, own, of_devices = (60 * linear_regression(at_s, each).slope for each in (pss_mb, station_mb, devices_mb))
     figures = (
-        f"PSS {min(total_mb):.0f} to {max(total_mb):.0f} MB, slope {total:+.2f} MB a minute (the station's own process "
-        f"{own:+.2f}) over the last {(life[-1].at_s - weighed[0].at_s) / 60:.1f} minutes of a life of "
-        f"{(life[-1].at_s - life[0].at_s) / 60:.1f}{'' if judged else ', which is too short to judge'}"
+        f"PSS {min(pss_mb):.0f} to {max(pss_mb):.0f} MB, {total:+.2f} MB a minute; its anonymous share {own:+.2f} in "
+        f"the station (limit {STATION_MB_PER_MINUTE}) and {of_devices:+.2f} in the devices ({DEVICES_MB_PER_MINUTE}); "
+        f"over the last {(at_s[-1] - at_s[0]) / 60:.1f} minutes of a life of {(at_s[-1] - life[0].at_s) / 60:.1f}"
     )
-    grows = judged and max(own, total) > MOST_GROWTH_MB_PER_MINUTE
-    return Finding(check, figures, too_short + [f"It grows by over {MOST_GROWTH_MB_PER_MINUTE} MB a minute"] * grows)
-
-
-def _growth(weighed: Sequence[Memory], megabytes: Sequence[float]) -> float:
-    return statistics.linear_regression([each.at_s / 60 for each in weighed], megabytes).slope
+    if not judged:
+        return Finding(check, f"{figures}, which is too short to judge", too_short)
+    grows = own > STATION_MB_PER_MINUTE or of_devices > DEVICES_MB_PER_MINUTE
+    return Finding(check, figures, ["Memory grows"] * grows)
 
 
 def _load(logbook: Logbook, minutes: float) -> Finding:

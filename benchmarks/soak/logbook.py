@@ -34,10 +34,13 @@ class Recovery(NamedTuple):
 
 
 class Memory(NamedTuple):
+    """The share of PSS that files back moves whenever another program loads the same libraries. The rest is ours."""
+
     at_s: float
     life: int
-    station_bytes: int
-    devices_bytes: int
+    pss_mb: float  # of the station and its device processes
+    station_anonymous_mb: float
+    devices_anonymous_mb: float
 
 
 @dataclass

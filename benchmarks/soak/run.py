@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.soak.faults import Fault, Saboteur
-from benchmarks.soak.logbook import Audited, Logbook, Memory, Visit
+from benchmarks.soak.logbook import Audited, Logbook, Visit
 from benchmarks.soak.stage import Setting
 from benchmarks.soak.station_process import StationProcess, make_home, wait_for
 from benchmarks.soak.surroundings import Broker, Disk
@@ -149,7 +149,7 @@ class Branch:
 
     def _weigh(self, stopping: threading.Event) -> None:
         while not stopping.wait(MEMORY_EVERY_S):
-            self.logbook.memory.append(Memory(time.monotonic(), *self.station.pss_bytes()))
+            self.logbook.memory.append(self.station.weigh())
 
     def _outbox_drained(self) -> bool:
         self.receiver.ask_for_backlog()

@@ -2,11 +2,13 @@
 
 import itertools
 import os
+import re
 import socket
 import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ from typing import Any, Self, TypeVar
 import psutil
 
 from benchmarks.soak import stage
+from benchmarks.soak.logbook import Memory
 from biostation.edge.sessions.accounts import Accounts
 from biostation.edge.sessions.messages import Scope
 from biostation.edge.sessions.signing import Signer
@@ -96,14 +99,13 @@ class StationProcess:
             self._kill()
             self._start()
 
-    def pss_bytes(self) -> tuple[int, int, int]:
-        """Which life this is, the station's own memory, and that of its device processes."""
+    def weigh(self) -> Memory:
         with self._turn:
-            of_devices = 0
+            own, devices = _rollup_bytes(self.system), Counter[str]()
             for child in self.system.children(recursive=True):
-                with suppress(psutil.NoSuchProcess):
-                    of_devices += child.memory_full_info().pss
-            return self.life, self.system.memory_full_info().pss, of_devices
+                devices += _rollup_bytes(child)
+            sizes = own["Pss"] + devices["Pss"], own["Pss_Anon"], devices["Pss_Anon"]
+            return Memory(time.monotonic(), self.life, *(size / 1e6 for size in sizes))
 
     def _start(self) -> None:
         """Returns at READY=1."""
@@ -140,3 +142,11 @@ class StationProcess:
         self._process.kill()
         self._process.wait()
         self._control.close()
+
+
+def _rollup_bytes(process: psutil.Process) -> Counter[str]:
+    """Empty for a process that has just ended."""
+    with suppress(OSError):
+        sizes = re.findall(r"(\w+): +(\d+) kB", Path(f"/proc/{process.pid}/smaps_rollup").read_text())
+        return Counter({name: 1024 * int(kibibytes) for name, kibibytes in sizes})
+    return Counter()
