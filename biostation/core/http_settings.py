@@ -27,6 +27,7 @@ class HttpSettings(Strict):
     key: Path | None = None
     ca: Path | None = None  # what callers should trust; default: the certificate itself
     language: Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")] = "en"
+    client_link: Annotated[int, Field(strict=True)] = 1  # another number gives the client's screen a new link
     idle_timeout_s: Annotated[float, Field(ge=60, le=86_400, strict=True)] = 900
 
     @model_validator(mode="after")

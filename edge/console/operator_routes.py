@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from biostation.core.config import STANDARD_ACTIVITIES
 from biostation.core.validation import Strict
@@ -35,7 +35,7 @@ class Ruling(SessionNamed):
 
 class Switch(Strict):
     trait: Name
-    enabled: bool
+    enabled: StrictBool
 
 
 class ClientSearch(Strict):
@@ -69,7 +69,7 @@ def overview(console: Here, caller: Calling) -> dict[str, Any]:
         "scopes": sorted(caller.scopes),
         "activities": list(STANDARD_ACTIVITIES | config.activities),
         "default_activity": config.default_activity,
-        "client_screen_url": console.client_screen_url,
+        "client_screen_url": console.client_screen_url if Scope.DEVICES in caller.scopes else None,
         "visitors": console.visitors and VisitorChoice.of(console.visitors),
         "devices": reception.devices(),
         "switched_off": sorted(reception.switched_off),

@@ -35,7 +35,7 @@ class Console:
     ) -> None:
         self.reception, self.metrics, self.health, self.visitors = reception, metrics, health, visitors
         self.settings = reception.home.config.http
-        self.client_token = reception.home.vault.secret("client screen").secret.hex()
+        self.client_token = reception.home.vault.secret("client screen").tag(self.settings.client_link).hex()
         self.closing = threading.Event()  # ends the answers that would otherwise go on
         self._resources = ExitStack()
 
@@ -68,11 +68,15 @@ class Console:
         listener = self._resources.enter_context(_listening(settings))
         self.url = url_of(settings, listener.getsockname()[1])
         self.client_screen_url = f"{self.url}/client#{self.client_token}"  # a browser never sends the fragment
-        thread = threading.Thread(target=server.run, args=([listener],), name="console", daemon=True)
-        thread.start()
-        self._resources.callback(thread.join, 2 * STOP_WAIT_S)
+        self._thread = threading.Thread(target=server.run, args=([listener],), name="console", daemon=True)
+        self._thread.start()
+        self._resources.callback(self._thread.join, 2 * STOP_WAIT_S)
         self._resources.callback(setattr, server, "should_exit", True)
         return self
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
 
     def __exit__(self, *_: object) -> None:
         self.closing.set()

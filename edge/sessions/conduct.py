@@ -45,7 +45,7 @@ class Conduct:
     def verification(self, request: VerifyRequest) -> Iterator[Storing]:
         verification = Verification(self.home, self.models, request.client, request.activity, self.desk.traits)
         sources = sources_of(verification, self.desk.drivers, self.states())
-        verification.claim = session_claim(verification, sources)
+        verification.claim = session_claim(verification)
         if not verification.claim.locked_out:
             self._gather(verification, sources)
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from biostation.core.errors import SpoofSuspected, TryAgain
 from biostation.core.samples import Arrays, Sample
 from biostation.edge.modalities import TRAITS
+from biostation.edge.sessions.messages import Ending
 from biostation.edge.station.health import DeviceState
 from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.verifier.models import ModelStore
@@ -43,26 +44,27 @@ class FaceMemory:
 
 
 @contextmanager
-def watching_faces(
-    desk: SupervisedDesk, models: ModelStore, on_change: Callable[[], None], on_failure: Callable[[], None]
-) -> Iterator[None]:
+def watching_faces(desk: SupervisedDesk, models: ModelStore, stop: Callable[[Ending], None]) -> Iterator[None]:
+    """A session that begins under a working camera does not go on without it."""
+    working = [h.device for h in desk.health().values() if h.trait == "face" and h.state is DeviceState.READY]
     latest: deque[Sample] = deque(maxlen=1)
     done = threading.Event()
 
-    def watch() -> None:
+    def watch(camera: str) -> None:
         memory = FaceMemory(models)
         try:
             while not done.wait(GLANCE_EVERY_S):
+                if desk.health()[camera].state is not DeviceState.READY:
+                    return stop(Ending.DEVICE_FAULT)
                 if latest and memory.has_changed(latest.pop()):
-                    on_change()
+                    return stop(Ending.FACE_CHANGED)
         except Exception:
-            on_failure()  # a session that nobody watches must not go on
+            stop(Ending.STATION_FAULT)
             raise
 
     with ExitStack() as taps:
         taps.callback(done.set)
-        if cameras := [health for health in desk.health().values() if health.trait == "face"]:
-            camera = min(cameras, key=lambda health: health.state is not DeviceState.READY)
-            taps.enter_context(desk.tap(camera.device, latest.append))
-            threading.Thread(target=watch, name="face watch", daemon=True).start()
+        if working:
+            taps.enter_context(desk.tap(working[0], latest.append))
+            threading.Thread(target=watch, args=working[:1], name="face watch", daemon=True).start()
         yield

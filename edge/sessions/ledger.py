@@ -1,6 +1,5 @@
 """Every session's record, signed result, audit entry and outbox row, which are stored together or not at all."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -37,16 +36,16 @@ class Conclusion:
     decision: dict[str, Any] | None = None
 
 
-def request_digest(kind: Kind, request: Strict, caller: Caller) -> str:
-    return hashlib.sha256(f"{kind} {request.model_dump_json()} {caller.name}".encode()).hexdigest()
-
-
 class Ledger:
     def __init__(self, home: Home) -> None:
         self._vault, self._config = home.vault, home.config
         self._shelf = home.vault.shelf("sessions")
         self.signer = Signer(home.vault)
         self.outbox = Outbox(home.vault, home.config.sessions.outbox_limit)
+
+    def request_digest(self, kind: Kind, request: Strict, caller: Caller) -> str:
+        """Keyed, so that no name can be guessed from it."""
+        return self._vault.secret("requests").tag(kind, request.model_dump_json(), caller.name).hex()
 
     def find(self, reference: str) -> SessionRecord | None:
         document = self._shelf.get(checked_name(reference, "reference"))

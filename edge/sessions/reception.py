@@ -10,7 +10,7 @@ from biostation.core.clock import wall_time
 from biostation.core.errors import VaultError
 from biostation.edge.sessions.accounts import Accounts
 from biostation.edge.sessions.conduct import Conduct, Storing
-from biostation.edge.sessions.ledger import Ledger, request_digest, unknown_reference
+from biostation.edge.sessions.ledger import Ledger, unknown_reference
 from biostation.edge.sessions.messages import (
     Caller,
     Code,
@@ -81,8 +81,8 @@ class Reception:
 
     def alive(self) -> bool:
         """For the watchdog: false if the upkeep or a session has hung."""
-        overdue = self._turns.latest is not None and self._turns.latest.overdue_s > STUCK_AFTER_S
-        return time.monotonic() - self._upkeep.last_round_s < STUCK_AFTER_S and not overdue
+        stuck = self._turns.latest is not None and self._turns.latest.is_stuck(STUCK_AFTER_S)
+        return time.monotonic() - self._upkeep.last_round_s < STUCK_AFTER_S and not stuck
 
     def verify(self, request: VerifyRequest, caller: Caller) -> SessionView:
         """Like `enrol` and `trigger`, it returns at once, and the same request again gives the same session."""
@@ -192,7 +192,7 @@ class Reception:
         activity: str | None,
         work: Callable[[Conduct], AbstractContextManager[Storing]],
     ) -> SessionView:
-        digest = request_digest(kind, request, caller)
+        digest = self._ledger.request_digest(kind, request, caller)
         with self._turns.lock:
             if earlier := self._ledger.find(request.reference):
                 if earlier.request_digest != digest:

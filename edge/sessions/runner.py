@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
 
 from biostation.core.errors import BiostationError, DeviceError, InputError, SpoofSuspected, TryAgain, VaultError
 from biostation.edge.sessions.conduct import Conduct, Storing
@@ -49,9 +48,9 @@ class Runner:
         self._thread = threading.Thread(target=self._run, name="session", daemon=True)
         self._thread.start()
 
-    @property
-    def overdue_s(self) -> float:
-        return time.monotonic() - self._deadline_s if self._thread.is_alive() else 0.0
+    def is_stuck(self, grace_s: float) -> bool:
+        """It hangs long past its deadline, or died without a result."""
+        return time.monotonic() > self._deadline_s + grace_s if self._thread.is_alive() else self.result is None
 
     def stop(self, ending: Ending) -> None:
         self.session.stop(ending)
@@ -67,9 +66,8 @@ class Runner:
         conduct = self._conduct
         timer = threading.Timer(self._allowed_s, self.stop, [Ending.TIMED_OUT])
         timer.start()
-        stop_for = (partial(self.stop, ending) for ending in (Ending.FACE_CHANGED, Ending.STATION_FAULT))
         try:
-            with watching_faces(conduct.desk, conduct.models, *stop_for), self._work(conduct) as storing:
+            with watching_faces(conduct.desk, conduct.models, self.stop), self._work(conduct) as storing:
                 self.deciding = True
                 with self.session.deciding:
                     self.session.check()
@@ -110,7 +108,7 @@ class Runner:
         ending = next((ending for kind, ending in FAILURES.items() if isinstance(error, kind)), Ending.STATION_FAULT)
         if verifying or ending is Ending.STATION_FAULT:
             ending = Ending.STATION_FAULT
-            log.error("A session failed: %s", error, exc_info=not isinstance(error, BiostationError))
+            log.error("A session failed", exc_info=error)  # the log leaves its text out, as that may quote a name
         reason = Reason.NOT_STORED if isinstance(error, VaultError) and self.deciding else ending
         explanation = str(error) if isinstance(error, BiostationError) else "See the station's log."
         return Conclusion(Verdict.REFER if verifying else Verdict.FAILED, reason, explanation)

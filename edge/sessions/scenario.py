@@ -74,9 +74,10 @@ def sources_of(
     return sorted(sources, key=lambda source: max(map(cost, source.options)))
 
 
-def session_claim(verification: Verification, sources: Sequence[Source]) -> Claim:
+def session_claim(verification: Verification) -> Claim:
     """After a failure it takes one trait more, if the client has one. Broken devices count, so the bar never drops."""
     activity = verification.claim.activity
+    sources = {TRAITS[trait].source for trait in verification.expected}
     needed = activity.sources + (verification.standing.failures > 0 and len(sources) > activity.sources)
     each_look = Activity.model_construct(target_fmr=activity.target_fmr / LOOKS, sources=needed)
     return replace(verification.claim, activity=each_look, may_retry=False)

@@ -36,7 +36,9 @@ class Turns:
 
     def stop(self, ending: Ending, concerns: Callable[[SessionRecord], bool]) -> None:
         """End the running session if it is the one meant, and give it a moment to store its result."""
-        if (runner := self.latest) and concerns(runner.session.record):
+        with self.lock:  # a session that is stored but has not yet begun would be missed
+            runner = self.latest
+        if runner and concerns(runner.session.record):
             runner.stop(ending)
             runner.wait(STOP_WAIT_S)
 
@@ -52,7 +54,7 @@ class Turns:
     def close(self) -> None:
         with self.lock:
             self._closing.set()
-            self.stop(Ending.RESTARTED, lambda _: True)
+        self.stop(Ending.RESTARTED, lambda _: True)
 
 
 def described(record: SessionRecord) -> str:

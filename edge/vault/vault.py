@@ -117,6 +117,7 @@ class Vault:
                 self._clients.drop_templates(dossier)
                 self._slots.retire(dossier.slots)
                 dossier.slots.clear()
+                dossier.standing = Standing()
             dossier.refuse_repeats([(template.trait, template.model_id) for template in templates])
             dossier.note_enrolment(traits, operator)
             self._slots.assign(slots)

@@ -34,7 +34,7 @@ class Verification:
         self._home, self._vault, self._models, self._at_desk = home, home.vault, models, desk_traits is not None
         self._template_ids = self._vault.template_ids(client)
         self.templates = self._vault.templates(client)
-        self._expected = {template.trait for template in self.templates} & set(desk_traits or ())
+        self.expected = {template.trait for template in self.templates} & set(desk_traits or ())
         self.standing = self._vault.standing(client)
         config, name = home.config, activity or home.config.default_activity
         locked_out = self._at_desk and self.standing.failures >= config.sessions.lockout_failures
@@ -95,7 +95,7 @@ class Verification:
         """The traits of one source count only together, so that unplugging the depth camera lets no photograph in."""
         result = hearing.result
         scored = {trait for trait, heard in self.hearings.items() if heard.result.status is Status.SCORED}
-        missing = [trait for trait in self._expected - scored if TRAITS[trait].source == TRAITS[result.trait].source]
+        missing = [trait for trait in self.expected - scored if TRAITS[trait].source == TRAITS[result.trait].source]
         if result.trait not in scored or not missing:
             return hearing
         return Hearing(TraitResult(result.trait, Status.SET_ASIDE, result.origin, f"It counts only with {missing[0]}."))

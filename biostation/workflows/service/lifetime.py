@@ -42,7 +42,7 @@ class Service:
             on_ready()
             notify(READY=1)
             while True:
-                if self.reception.alive():
+                if self.reception.alive() and self.console.alive:
                     notify(WATCHDOG=1)
                 notify(STATUS=health_of(self.reception, self.mqtt).summary)
                 return_free_memory()

@@ -1,5 +1,6 @@
 """The thread that keeps one device's process alive and hands out its stream."""
 
+import logging
 import threading
 import time
 
@@ -104,6 +105,9 @@ class Supervisor:
             return self._hung()
         except BROKEN:
             return DeviceError(Fault.ABSENT, f"The process of {self._device} has ended", RESTARTING)
+        except Exception:  # or this thread would end, and the device would pass for ready for ever
+            logging.getLogger(__name__).exception("The supervision of %s failed", self._device)
+            return DeviceError(Fault.PROTOCOL, f"The supervision of {self._device} failed", RESTARTING)
 
     def _await_device(self, process: DeviceProcess) -> DeviceError | None:
         """None once the device works."""

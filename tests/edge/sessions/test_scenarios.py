@@ -6,6 +6,7 @@ import pytest
 from biostation.core.config import FusionSettings
 from biostation.edge.fusion.evidence import Panel, Witness
 from biostation.edge.sessions.scenario import LOOKS
+from biostation.edge.verifier.verification import Verification
 from biostation.simulators.people.face import face
 from tests.gaussian_scores import gaussian_calibration
 from tests.running_station import FREE_PORTS, MANAGER, running_station, wait_for
@@ -75,6 +76,17 @@ def test_after_a_failure_it_takes_one_trait_more(station, client):
     assert [len(station.verify(client).signed.result.traits) for _ in range(2)] == [3, 2]
 
 
+def test_the_extra_trait_after_a_failure_is_not_waived_for_a_device_that_cannot_be_used(station, client, monkeypatch):
+    station.verify(client, person=1)
+    calibrations = Verification.calibrations
+
+    def only_two(self, template, device_model):
+        return calibrations(self, template, device_model) if template.trait in ("vein", "fingerprint") else []
+
+    monkeypatch.setattr(Verification, "calibrations", only_two)
+    assert station.verify(client).reason == "too_little_evidence"
+
+
 def test_repeated_failures_lock_the_client_out_until_the_assistant_approves(station, client):
     assert {station.verify(client, person=1).outcome for _ in range(3)} == {"refer"}
     locked = station.verify(client)
@@ -124,12 +136,17 @@ class TestWithCameras:
         assert station.verify(client).reason == "too_little_evidence"
 
 
-def test_a_change_of_face_abandons_the_session(dawdling):
-    with running_station(["colour-camera", "r503", "mr100"], FREE_PORTS, speed=3) as station:
-        station.enrol("ada", traits=("fingerprint", "gait"))
-        dawdling(station)
+@pytest.mark.parametrize("reason", ["face_changed", "device_fault"])
+def test_a_change_of_face_or_the_loss_of_the_camera_abandons_the_session(dawdling, reason):
+    with running_station(["colour-camera", "r503", "palmsecure"], FREE_PORTS, speed=3) as station:
+        station.enrol("ada", traits=("fingerprint", "vein"))
+        dawdler = dawdling(station)
         reference = station.start("ada")
-        for attempt, person in enumerate([0, 0, 1, 1] * 3):
-            station.rig.present("colour-camera", face(person, attempt))
+        wait_for(dawdler.waiting.is_set)
+        if reason == "device_fault":
+            station.rig.inject("colour-camera", "unplug")
+        else:
+            for attempt, person in enumerate([0, 0, 1, 1] * 10):
+                station.rig.present("colour-camera", face(person, attempt))
         record = station.outcome(reference)
-    assert (record.outcome, record.reason) == ("abandoned", "face_changed")
+    assert (record.outcome, record.reason) == ("abandoned", reason)

@@ -60,7 +60,8 @@ export class Workspace {
         "nav",
         this.#tabs.map((tab) => tab.button),
       ),
-      el("a", { href: overview.client_screen_url, target: "_blank" }, icon("screen"), t("Client's screen")),
+      overview.client_screen_url &&
+        el("a", { href: overview.client_screen_url, target: "_blank" }, icon("screen"), t("Client's screen")),
       el("div.operator", el("strong", overview.operator), el("button", { onclick: signOut }, t("Sign out"))),
     );
     const header = el("header", this.#title, overview.visitors && this.#visitorSelector(overview.visitors), testMark());
