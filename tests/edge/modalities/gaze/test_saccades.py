@@ -10,6 +10,7 @@ from benchmarks.result import equal_error_of
 from biostation.core.errors import TryAgain
 from biostation.core.samples import GazeTrace
 from biostation.edge.modalities.gaze import TRAIT
+from biostation.edge.modalities.gaze.saccades import MOST_SACCADES
 from biostation.simulators.people.gaze import gaze
 from tests.edge.modalities.gaze.traces import TEN_SECONDS, part, still
 
@@ -39,6 +40,13 @@ def test_more_enrolled_samples_do_not_help_impostors():
 def test_identical_samples_enrol():
     features = MATCHER.extract(TRACE)
     assert np.isfinite(MATCHER.compare([MATCHER.enrol([features] * count) for count in (1, 3)], features)).all()
+
+
+def test_a_large_enrolment_is_thinned_and_scores_alike():
+    features = [MATCHER.extract(gaze(0, attempt)) for attempt in range(20, 50)]
+    usual, large = MATCHER.enrol(features[:5]), MATCHER.enrol(features)
+    assert len(usual["saccades"]) < len(large["saccades"]) == MOST_SACCADES
+    assert np.ptp(MATCHER.compare([usual, large], MATCHER.extract(TRACE))) < 0.2
 
 
 def test_a_short_trace_counts_for_less_and_scores_no_higher():
@@ -81,7 +89,7 @@ def test_noiseless_steps_never_give_nan(stops, rate_hz, scale):
     position_px = scale * np.repeat(np.array(stops, dtype=float)[:, :2], [stop[2] for stop in stops], axis=0)
     with suppress(TryAgain), np.errstate(divide="raise", invalid="raise", over="raise"):
         features = MATCHER.extract(GazeTrace(np.arange(len(position_px)) / rate_hz, position_px))
-        assert np.isfinite(features.arrays["statistics"]).all()
+        assert np.isfinite(MATCHER.compare([MATCHER.enrol([features])], features)).all()
 
 
 def test_real_people_are_told_apart(real_data):
