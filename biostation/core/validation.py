@@ -24,6 +24,8 @@ def validated(model: type[Model], values: object, where: str) -> Model:
         problems = []
         for problem in error.errors():
             key = ".".join(map(str, problem["loc"]))
-            reason = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+            reason = (
+                "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
+            )
             problems.append(f"{key}: {reason}" if key else reason)
         raise InputError(f"{where}: {'; '.join(problems)}", "Correct it and try again.") from None

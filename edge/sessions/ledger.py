@@ -82,6 +82,8 @@ class Ledger:
             signed = self._publish(record, record.kind, conclusion)
             told = {name: getattr(conclusion, name) for name in ("outcome", "reason", "explanation", "decision")}
             record = record.model_copy(update=told | {"state": "finished", "signed": signed})
+            if record.client and record.outcome is Verdict.REFER:
+                record = record.model_copy(update={"template_ids": frozenset(self._vault.template_ids(record.client))})
             self.put(record)
         return record
 
@@ -103,8 +105,10 @@ class Ledger:
                 if record.client is None:
                     raise Refused(Code.UNKNOWN_CLIENT, "That client has been erased", "Decline the referral.")
                 waited = abs(wall_time() - datetime.fromisoformat(record.started_at))
-                if waited.total_seconds() > self._config.sessions.ruling_deadline_s:
-                    raise Refused(Code.EXPIRED, "That referral is too old to approve", "Decline it, and verify again.")
+                replaced = not record.template_ids <= self._vault.template_ids(record.client)
+                if replaced or waited.total_seconds() > self._config.sessions.ruling_deadline_s:
+                    cause = "That referral is too old to approve, or the client was enrolled afresh since"
+                    raise Refused(Code.EXPIRED, cause, "Decline it, and verify again.")
                 self._vault.unlock(record.client, caller.name)
             conclusion = Conclusion(Verdict.APPROVED if approve else Verdict.DECLINED, Ending.RULED)
             ruling = self._publish(record, Kind.RULING, conclusion, ruled_by=caller.name)

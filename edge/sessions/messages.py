@@ -31,7 +31,7 @@ class Caller(Strict):
 
     def require(self, scope: Scope) -> None:
         if scope not in self.scopes:
-            raise Refused(Code.FORBIDDEN, f"{self.name} may not {scope}", "Ask for a credential or role that may.")
+            raise Refused(Code.FORBIDDEN, f"{self.name} lacks the scope {scope}", "Use an account that has it.")
 
 
 class Code(StrEnum):
@@ -68,7 +68,9 @@ class EnrolRequest(Strict):
     client: Name
     id_checked: Literal[True]
     consent: Literal[True]
-    traits: Annotated[tuple[Name, ...], Field(max_length=32, description="Default: every trait that works")] = ()
+    traits: Annotated[
+        tuple[Name, ...], Field(min_length=1, max_length=32, description="Default: every trait that works")
+    ] = ()
     mode: Literal["new", "add", "replace"] = "new"
     operator: Annotated[Name | None, Field(description="Who checked the ID. Default: the caller")] = None
 
@@ -170,6 +172,7 @@ class SessionRecord(SessionView):
 
     request_digest: str
     failed_a_look: bool = False
+    template_ids: frozenset[str] = frozenset()  # what a referral was judged against
     decision: dict[str, Any] | None = None  # the fields of a `Decision`, with each trait's evidence
     ruling_note: str | None = None
 

@@ -82,7 +82,7 @@ class Runner:
         with self._conduct.home.vault.transaction():
             record = self._conduct.ledger.finish(self.session.record.reference, storing())
         self.ended_s, self.result = time.monotonic(), record
-        log.info("A %s session for %s ended: %s, %s", record.kind, record.requested_by, record.outcome, record.reason)
+        log.info("%s's %s session ended: %s, %s", record.requested_by, record.kind, record.outcome, record.reason)
         self._on_end(record)
 
     def _store_failure(self, conclusion: Conclusion) -> None:

@@ -26,7 +26,8 @@ class Desk:
         """The devices for these names of traits or devices; with none, the first device of every trait."""
         if not self.drivers:
             raise InputError(
-                "There is no sample and no device", "Give --from TRAIT=FILE, or add devices to station.toml."
+                "There is no sample and no device",
+                "Add devices to station.toml. On the command line, --from takes files.",
             )
         first_of = {driver.trait: name for name, driver in reversed(list(self.drivers.items()))}
         chosen: dict[str, str] = {}

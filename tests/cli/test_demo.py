@@ -1,3 +1,11 @@
+import itertools
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
 from biostation.drivers import DRIVERS
 from biostation.edge.modalities import TRAITS
 
@@ -29,3 +37,18 @@ def test_a_folder_without_recordings(cli, tmp_path):
     run = cli("demo", "--data", tmp_path)
     assert run.status == 2
     assert "TRAIT/PERSON/FILE" in run.err
+
+
+def test_serve_opens_the_screens_and_a_teller_can_call():
+    command = [Path(sys.executable).with_name("biostation"), "demo", "--serve", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as station:
+        try:
+            served = json.loads("".join(itertools.takewhile("}\n".__ne__, station.stdout)) + "}")
+            teller = served["credential"]
+            with httpx.Client(base_url=teller["http"]["url"], trust_env=False, timeout=60) as http:
+                assert [http.get(page).status_code for page in ("/", "/client")] == [200, 200]
+                visitor = http.get("/api/v1/demo/visitor", auth=(teller["name"], teller["secret"]))
+            assert visitor.json()["current"] == "Synthetic person 1"
+        finally:
+            station.terminate()
+    assert station.returncode == 0

@@ -15,6 +15,7 @@ from biostation.workflows.accounts import credential_document
 from biostation.workflows.demo.visitors import Visitors
 from biostation.workflows.rig import Rig
 from biostation.workflows.service import Service, running
+from biostation.workflows.service.journal import start_logging
 from biostation.workflows.throwaway import throwaway_home
 
 DEVICES = ("neo-pen", "microphone", "mr100", "colour-camera", "realsense", "gazepoint", "palmsecure", "r503")
@@ -39,6 +40,7 @@ class DemoService:
 @contextmanager
 def serving_demo(folder: Path | None, speed: float, devices: Sequence[str] = DEVICES) -> Iterator[DemoService]:
     """In a home that is thrown away, or else in the test home `folder`, whose demo accounts are made anew."""
+    start_logging()
     with ExitStack() as resources:
         home = Home.open(folder) if folder else resources.enter_context(throwaway_home(CONFIG))
         resources.callback(home.vault.close)

@@ -38,7 +38,6 @@ SPREADS = np.array(list(MEASURES.values()))
 
 class SaccadeMatcher(Matcher[GazeTrace]):
     name = "gaze-saccades"
-    version = 2
     sample_types = (GazeTrace,)
     fewest_samples = 3
 

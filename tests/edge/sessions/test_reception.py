@@ -179,6 +179,12 @@ def test_a_stale_referral_can_only_be_declined(station, client, monkeypatch):
     assert codes == ["expired", None]
 
 
+def test_a_referral_does_not_outlive_the_templates_that_it_was_judged_against(station, client):
+    reference = station.verify(client, person=1).reference
+    station.enrol(client, person=2, mode="replace")
+    assert code_of(station.reception.rule, reference, MANAGER, approve=True) == "expired"
+
+
 def test_an_enrolment_that_is_given_up_leaves_no_name(station, dawdling):
     dawdling(station)
     station.reception.enrol(EnrolRequest(reference="left", client="Zoe", id_checked=True, consent=True), MANAGER)

@@ -50,13 +50,14 @@ function wake(step) {
 }
 
 function request(step, preview) {
+  const advice = step.hint && step.hint !== step.prompt && t(step.hint);
   return el(
     "section.request",
     el(
       "div.words",
       el("p.trait", icon(step.trait), [traitName(step.trait), counted(step)].filter(Boolean).join(" · ")),
       el("h1", t(step.prompt)),
-      step.hint && el("p.hint", icon("info"), el("span", el("strong", t("Once more, please.")), " ", t(step.hint))),
+      step.hint && el("p.hint", icon("info"), el("span", el("strong", t("Once more, please.")), " ", advice)),
     ),
     el("div.preview", { "aria-hidden": "true" }, preview),
   );

@@ -74,10 +74,11 @@ export const awaitsRuling = (session) => session.outcome === "refer" && !session
 /** Shows a session; to someone who may rule on it, with the means to. */
 export function openRecord(session, desk) {
   if (!(awaitsRuling(session) && desk.may("rule"))) return dialog(kindName(session.kind), recordOf(session));
-  const note = field(t("Note: what did you check?"), el("textarea", { name: "note", rows: 2, maxlength: 1000 }));
+  const text = el("textarea", { name: "note", rows: 2, maxlength: 1000, required: true });
+  const note = field(t("Note: what did you check?"), text);
   const buttons = [
-    el("button.danger", { name: "ruling", value: "decline" }, t("Decline")),
-    el("button.primary", { name: "ruling", value: "approve" }, t("Approve")),
+    el("button.danger", { name: "ruling", value: "decline", formnovalidate: true }, t("Decline")),
+    session.client && el("button.primary", { name: "ruling", value: "approve" }, t("Approve")),
   ];
   dialog(t("Rule on this referral"), [recordOf(session), note], buttons, async (data) => {
     await ask("rulings", {

@@ -54,6 +54,8 @@ export function enrolView(desk) {
   const start = async (data) => {
     // To the station, no trait means every trait, which is not what the client agreed to.
     if (!data.has("trait")) throw new Problem({ cause: t("No trait is chosen"), remedy: t("Choose at least one.") });
+    const warning = t("This destroys all of the client's present templates. Go on?");
+    if (data.get("mode") === "replace" && !confirm(warning)) return;
     const vouched = { id_checked: data.has("id_checked"), consent: data.has("consent") };
     await desk.start("enrolments", {
       client: typed(data, "client"),
