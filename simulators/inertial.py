@@ -7,6 +7,7 @@ from biostation.core.samples import Floats, Motion
 from biostation.simulators.simulator import REST_AFTER_S, REST_BEFORE_S
 
 NOISE = np.array([0.002] * 3 + [0.1] * 3)  # g and degrees a second
+SETTLING_S = 1.0  # after the jump into the recording's posture, which must not run into the recording itself
 POSTURE_S = 1.0  # gravity's direction at rest is the mean over this much of the recording's nearer end
 
 
@@ -29,7 +30,7 @@ class InertialSensor:
         grid_s = np.arange(round(elapsed_s[-1] * rate_hz) + 1) / rate_hz
         moving = np.column_stack([np.interp(grid_s, elapsed_s, axis) for axis in recorded.T])
         posture = round(POSTURE_S * rate_hz)
-        before = self._rest_beside(moving[:posture], round(REST_BEFORE_S * rate_hz))
+        before = self._rest_beside(moving[:posture], round((SETTLING_S + REST_BEFORE_S) * rate_hz))
         return np.vstack([before, moving, self._rest_beside(moving[-posture:], round(REST_AFTER_S * rate_hz))])
 
     def _rest_beside(self, moving: Floats, count: int) -> Floats:
