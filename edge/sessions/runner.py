@@ -108,7 +108,10 @@ class Runner:
         ending = next((ending for kind, ending in FAILURES.items() if isinstance(error, kind)), Ending.STATION_FAULT)
         if verifying or ending is Ending.STATION_FAULT:
             ending = Ending.STATION_FAULT
-            log.error("A session failed", exc_info=error)  # the log leaves its text out, as that may quote a name
+            if isinstance(error, VaultError):
+                log.error("A session failed: %s", error)
+            else:  # its text may quote a name, so the log shows only its type and place
+                log.error("A session failed", exc_info=error)
         reason = Reason.NOT_STORED if isinstance(error, VaultError) and self.deciding else ending
         explanation = str(error) if isinstance(error, BiostationError) else "See the station's log."
         return Conclusion(Verdict.REFER if verifying else Verdict.FAILED, reason, explanation)
