@@ -115,7 +115,7 @@ def _log_odds_of(mass: Floats, probability: Probability) -> Floats:
     return np.log(genuine / impostor)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def _threshold(panel: Panel, target_fmr: float) -> float:
     """The evidence that at most `target_fmr` of impostors exceed, and never less than even odds."""
     fused, weights = panel.impostors(target_fmr)

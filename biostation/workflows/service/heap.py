@@ -1,6 +1,7 @@
-"""Keeps the C library's heap from creeping up over months. Only glibc needs these calls, and has them."""
+"""Keeps the C library's heap from creeping up over months. Only glibc needs its two calls, and has them."""
 
 import ctypes
+import gc
 import platform
 
 M_ARENA_MAX = -8  # mallopt(3)
@@ -15,5 +16,7 @@ def share_one_heap() -> None:
 
 
 def return_free_memory() -> None:
+    """A failed capture leaves its samples in a cycle with its exception, which Python alone would seldom collect."""
+    gc.collect()
     if _glibc:
         _glibc.malloc_trim(0)
