@@ -1,5 +1,7 @@
 """Run our kernels beside their peers, all on one thread, and print the fastest peer's time over ours."""
 
+import logging
+
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -9,6 +11,7 @@ from benchmarks.race import time_in_turns
 
 modules, data = chosen_modules("benchmarks.speed", __doc__)
 cv2.setNumThreads(1)
+logging.disable(logging.INFO)  # one peer turns on what another logs at each call
 print("| Work | Ours, ms | Peers, ms | Ratio (quartiles) | First step | Goal | Agreement |\n|-|-|-|-|-|-|-|")
 for module in modules:
     for race in module.races(data):
