@@ -5,7 +5,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-LINKED_FOLDERS = ("calibration", "drivers", "edge", "simulators")
+LINKED_FOLDERS = ("calibration", "central", "drivers", "edge", "simulators")
 
 
 class CheckLinks(BuildHookInterface):

@@ -1,25 +1,23 @@
 """Arguments in, tables or JSON out. Each command imports its work when it runs, so that --help is quick."""
 
+import importlib
 import io
 import os
+import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
 import biostation
-from biostation.cli import accounts, clients, demo, models, people, run, scoring, tryout
+from biostation.cli import commands
 from biostation.cli.options import HomeOption
 from biostation.cli.output import print_json, warn
 from biostation.core.errors import BiostationError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo.demo, people.enrol, people.verify, scoring.score, models.train, run.run):
-    app.command()(command)
-app.command("try")(tryout.try_it)
-app.add_typer(clients.app, name="clients")
-app.add_typer(accounts.app, name="accounts")
-app.add_typer(models.app, name="models")
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,7 +1,6 @@
 """station.toml: the one file of settings."""
 
 import tomllib
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -9,22 +8,15 @@ from pydantic import ConfigDict, Field, model_validator
 
 from biostation.core.errors import InputError
 from biostation.core.files.content import read_text
-from biostation.core.http_settings import HttpSettings
-from biostation.core.mqtt_settings import MqttSettings
+from biostation.core.settings.backups import BackupSettings
+from biostation.core.settings.central import CentralLinkSettings
+from biostation.core.settings.checks import CheckSettings
+from biostation.core.settings.fusion import FusionSettings
+from biostation.core.settings.http import HttpSettings
+from biostation.core.settings.mqtt import MqttSettings
+from biostation.core.settings.retention import RetentionSettings
+from biostation.core.settings.simulator import SimulatorSettings
 from biostation.core.validation import Strict, validated
-
-
-class FusionRule(StrEnum):
-    LIKELIHOOD_RATIO = "likelihood-ratio"
-    DEMPSTER = "dempster"
-    MODIFIED_DEMPSTER = "modified-dempster"
-    YAGER = "yager"
-
-
-class FusionSettings(Strict):
-    rule: FusionRule = FusionRule.LIKELIHOOD_RATIO
-    probability: Literal["pignistic", "relative"] = "pignistic"
-    conflict_limit: Annotated[float, Field(gt=0, lt=1, strict=True)] = 0.95
 
 
 class Activity(Strict):
@@ -53,6 +45,8 @@ class Device(Strict):
     model_config = ConfigDict(extra="allow")
 
     driver: str
+    label: str | None = None  # stands for the serial number of a device that tells none
+    simulator: SimulatorSettings | None = None
 
 
 STANDARD_ACTIVITIES = {
@@ -72,6 +66,10 @@ class Config(Strict):
     sessions: SessionSettings = SessionSettings()
     mqtt: MqttSettings = MqttSettings()
     http: HttpSettings = HttpSettings()
+    backups: BackupSettings = BackupSettings()
+    retention: RetentionSettings = RetentionSettings()
+    checks: CheckSettings = CheckSettings()
+    central: CentralLinkSettings | None = None
     devices: dict[str, Device] = Field(default_factory=dict)
     vein_unit: UnitErrorRates | None = None
 

@@ -9,7 +9,7 @@ from fastapi import Cookie, Depends, Header, Request
 from fastapi.security import HTTPBasic, HTTPBasicCredentials
 from starlette.exceptions import HTTPException
 
-from biostation.core.http_settings import is_loopback
+from biostation.core.settings.http import is_loopback
 from biostation.edge.console.problems import Rejection
 from biostation.edge.console.server import Console
 from biostation.edge.console.sign_ins import SignIns

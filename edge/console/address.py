@@ -5,7 +5,7 @@ from pathlib import Path
 
 from biostation.core.config import Config
 from biostation.core.files.content import read_text
-from biostation.core.http_settings import HttpSettings
+from biostation.core.settings.http import HttpSettings
 
 
 def connection_details(config: Config, home: Path) -> dict[str, str | None]:

@@ -9,7 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from biostation.core.http_settings import EVERY_ADDRESS, HttpSettings
+from biostation.core.settings.http import EVERY_ADDRESS, HttpSettings
 from biostation.edge.console.problems import Rejection, answer_failure
 from biostation.edge.sessions.messages import Code
 

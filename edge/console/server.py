@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 from biostation.core.errors import BiostationError, InputError
-from biostation.core.http_settings import HttpSettings
+from biostation.core.settings.http import HttpSettings
 from biostation.edge.console.address import url_of
 from biostation.edge.console.visitors import Visitors
 

@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from biostation.core.config import FusionRule, FusionSettings
 from biostation.core.samples import Floats
+from biostation.core.settings.fusion import FusionRule, FusionSettings
 from biostation.edge.fusion.belief import BELIEF_RULES, Probability, conflict, mass_from
 from biostation.edge.fusion.calibration import Calibration
 

@@ -20,7 +20,7 @@ from pydantic import BaseModel
 from biostation.core.clock import wall_time
 from biostation.core.errors import InputError
 from biostation.core.files.content import read_text
-from biostation.core.mqtt_settings import MqttSettings
+from biostation.core.settings.mqtt import MqttSettings
 from biostation.edge.mqtt.address import LOOPBACK, Topics
 from biostation.edge.mqtt.messages import Health
 from biostation.edge.mqtt.quiet_log import QuietLog

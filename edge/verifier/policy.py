@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from biostation.core.clock import wall_time
-from biostation.core.config import Activity, FusionSettings
+from biostation.core.config import Activity
+from biostation.core.settings.fusion import FusionSettings
 from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.fusion.evidence import Panel, Weighing, Witness
 from biostation.edge.modalities import TRAITS

@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from biostation.core.config import FusionRule, FusionSettings
+from biostation.core.settings.fusion import FusionRule, FusionSettings
 from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.fusion.evidence import Panel, Witness
 from tests.gaussian_scores import gaussian_calibration

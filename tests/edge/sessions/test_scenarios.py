@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from biostation.core.config import FusionSettings
+from biostation.core.settings.fusion import FusionSettings
 from biostation.edge.fusion.evidence import Panel, Witness
 from biostation.edge.sessions.scenario import LOOKS
 from biostation.edge.verifier.verification import Verification

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from biostation.core.config import Activity, FusionRule, FusionSettings
+from biostation.core.config import Activity
+from biostation.core.settings.fusion import FusionRule, FusionSettings
 from biostation.edge.verifier.decision import Origin, Status, TraitResult
 from biostation.edge.verifier.policy import Claim, Hearing, decide
 from tests.gaussian_scores import gaussian_calibration

@@ -11,7 +11,10 @@ import biostation
 from biostation.cli.options import HomeOption, JsonOption, MatcherOption, TraitArgument
 from biostation.cli.output import print_json, progress_shown, warn
 
+app = typer.Typer()
 
+
+@app.command()
 def score(
     trait: TraitArgument,
     enrol: Annotated[Path, typer.Option(metavar="LIST", help="A CSV with the columns client and file.")],

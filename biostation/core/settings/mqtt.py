@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from biostation.core.http_settings import HostName, is_loopback
+from biostation.core.settings.http import HostName, is_loopback
 from biostation.core.validation import Strict
 
 

@@ -10,7 +10,10 @@ from biostation.cli.decisions import print_decision
 from biostation.cli.options import HomeOption, JsonOption
 from biostation.cli.output import print_json, warn
 
+app = typer.Typer()
 
+
+@app.command("try")
 def try_it(
     camera: Annotated[str | None, typer.Option(metavar="DEVICE", help="Another camera's number or path.")] = None,
     microphone: Annotated[str | None, typer.Option(metavar="DEVICE", help="Another microphone's name.")] = None,

@@ -9,9 +9,12 @@ import biostation
 from biostation.cli.options import HomeOption, JsonOption, MatcherOption, TraitArgument
 from biostation.cli.output import print_json, print_table, progress_shown, warn
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List the matchers, and fetch neural models.")
+app = typer.Typer()
+models = typer.Typer(no_args_is_help=True, help="List the matchers, and fetch neural models.")
+app.add_typer(models, name="models")
 
 
+@app.command()
 def train(
     trait: TraitArgument,
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="One subfolder of files for each person.")],
@@ -43,7 +46,7 @@ def train(
     )
 
 
-@app.command("list")
+@models.command("list")
 def list_models(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """List each trait's matchers, and the model that each would enrol with."""
     statuses = biostation.list_models(home)
@@ -54,7 +57,7 @@ def list_models(home: HomeOption = None, as_json: JsonOption = False) -> None:
         print_table(("trait", "matcher", "model", "default"), rows)
 
 
-@app.command()
+@models.command()
 def fetch(
     folder: Annotated[
         Path | None, typer.Option("--from", metavar="DIR", help="Take the files from a folder, not from the hub.")

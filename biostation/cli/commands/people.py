@@ -22,7 +22,10 @@ TraitsOption = Annotated[
     typer.Option("--trait", metavar="NAME", help="Capture only this trait or device. Repeat for more."),
 ]
 
+app = typer.Typer()
 
+
+@app.command()
 def enrol(
     client: ClientArgument,
     files: FromOption = None,
@@ -57,6 +60,7 @@ def enrol(
     return print_table(("trait", "samples", "quality", "model"), rows)
 
 
+@app.command()
 def verify(
     client: ClientArgument,
     files: FromOption = None,

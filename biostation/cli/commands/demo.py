@@ -21,7 +21,10 @@ CAVEATS = {
     ),
 }
 
+app = typer.Typer()
 
+
+@app.command()
 def demo(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Play real recordings, laid out as TRAIT/PERSON/FILE.")

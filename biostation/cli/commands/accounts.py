@@ -9,7 +9,7 @@ from biostation.cli.options import HomeOption, JsonOption
 from biostation.cli.output import print_json, print_table, warn
 from biostation.core.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Who may use the running station.")
+app = typer.Typer(name="accounts", no_args_is_help=True, help="Who may use the running station.")
 
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="Letters, digits, - and _.")]
 

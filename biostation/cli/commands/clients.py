@@ -11,7 +11,7 @@ from biostation.cli.options import ClientArgument, HomeOption, JsonOption
 from biostation.cli.output import print_json, print_table, warn
 from biostation.core.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, show, export and erase clients.")
+app = typer.Typer(name="clients", no_args_is_help=True, help="List, show, export and erase clients.")
 
 
 @app.command("list")

@@ -1,0 +1,1 @@
+"""Every module here has an `app`, whose commands join the command line."""

@@ -1,0 +1,1 @@
+"""The tables of station.toml, one to a module."""

@@ -1,0 +1,7 @@
+"""The table [backups]."""
+
+from biostation.core.validation import Strict
+
+
+class BackupSettings(Strict):
+    pass

@@ -1,0 +1,7 @@
+"""The table [retention]."""
+
+from biostation.core.validation import Strict
+
+
+class RetentionSettings(Strict):
+    pass

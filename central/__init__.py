@@ -1,0 +1,1 @@
+"""The same verifier for many stations, on RabbitMQ and MongoDB."""
