@@ -10,7 +10,13 @@ class DeviceState(StrEnum):
     STARTING = "starting"
     READY = "ready"
     ASLEEP = "asleep"  # a wireless device that is switched off or charging: no fault
+    LENT = "lent"  # another program has borrowed it, to calibrate or record
     FAULTY = "faulty"
+
+    @property
+    def usable(self) -> bool:
+        """Whether a session may count on it: one that sleeps is woken by the person."""
+        return self in (DeviceState.READY, DeviceState.ASLEEP)
 
 
 class DeviceHealth(Strict):
