@@ -1,0 +1,1 @@
+"""RabbitMQ and MongoDB from conda-forge. A trial and production differ only in the address that they listen on."""
