@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from biostation.core.registry import Registry
 from biostation.core.validation import validated
 from biostation.drivers.chunk import Chunk
+from biostation.drivers.correcting import Corrections
 from biostation.drivers.driver import Driver
 
 __all__ = ["DRIVERS", "Chunk", "Driver", "make_driver"]
@@ -29,7 +30,11 @@ DRIVERS: Registry[type[Driver]] = Registry(
 )
 
 
-def make_driver(name: str, settings: Mapping[str, object]) -> Driver:
+def make_driver(
+    name: str, settings: Mapping[str, object], *, label: str | None = None, corrections: Corrections | None = None
+) -> Driver:
     """The driver `name`, not yet open. `settings` is the device's table in station.toml."""
-    driver = DRIVERS[name]
-    return driver(validated(driver.Settings, dict(settings), f"The settings of {name}"))
+    kind = DRIVERS[name]
+    driver = kind(validated(kind.Settings, dict(settings), f"The settings of {name}"))
+    driver.label, driver.corrections = label, corrections
+    return driver

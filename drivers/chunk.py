@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,9 +23,20 @@ class Chunk:
     station_time_s: Floats  # time.monotonic() of each reading, or of the one frame
     lost: int = 0  # readings that went missing since the chunk before
     lost_is_exact: bool = True
+    uncorrected: Sample | None = None  # if a correction made `sample`
 
     def __len__(self) -> int:
         return len(self.station_time_s)
+
+    @property
+    def raw(self) -> Sample:
+        """The readings as the device gave them."""
+        return self.uncorrected or self.sample
+
+    @property
+    def nbytes(self) -> int:
+        samples = filter(None, (self.sample, self.uncorrected))
+        return self.station_time_s.nbytes + sum(values.nbytes for each in samples for values in _arrays(each).values())
 
     def since(self, start_s: float) -> "Chunk | None":
         """Without the readings that were taken before `start_s`; None if all were."""
@@ -33,8 +45,18 @@ class Chunk:
             return self
         if stale == len(self):
             return None
-        fresh: dict[str, Any] = {name: values[stale:] for name, values in _arrays(self.sample).items()}
-        return replace(self, sample=replace(self.sample, **fresh), station_time_s=self.station_time_s[stale:])
+        return self[stale:]
+
+    def __getitem__(self, part: slice) -> "Chunk":
+        """Some of a run's readings."""
+        sample, uncorrected = _part(self.sample, part), self.uncorrected and _part(self.uncorrected, part)
+        return replace(self, sample=sample, uncorrected=uncorrected, station_time_s=self.station_time_s[part])
+
+
+def joined(pieces: Sequence[Sample]) -> Sample:
+    """The runs of a series as one."""
+    whole: dict[str, Any] = {name: np.concatenate([vars(each)[name] for each in pieces]) for name in _arrays(pieces[0])}
+    return replace(pieces[0], **whole)
 
 
 def series_length(sample: Sample) -> int | None:
@@ -59,7 +81,7 @@ class ChunkBuffer:
     def put(self, chunk: Chunk) -> None:
         now = time.monotonic()
         self._waiting.append((now, chunk))
-        self._bytes += _size(chunk)
+        self._bytes += chunk.nbytes
         while len(self._waiting) > 1 and (
             self._bytes > MOST_BUFFERED_BYTES or now - self._waiting[0][0] > MOST_BUFFERED_S
         ):
@@ -68,7 +90,7 @@ class ChunkBuffer:
 
     def take(self) -> Chunk:
         _, chunk = self._waiting.popleft()
-        self._bytes -= _size(chunk)
+        self._bytes -= chunk.nbytes
         if self._lost:
             exact = chunk.lost_is_exact and self._lost_is_exact
             chunk = replace(chunk, lost=chunk.lost + self._lost, lost_is_exact=exact)
@@ -80,5 +102,6 @@ def _arrays(sample: Sample) -> dict[str, NDArray[Any]]:
     return {name: value for name, value in vars(sample).items() if isinstance(value, np.ndarray)}
 
 
-def _size(chunk: Chunk) -> int:
-    return chunk.station_time_s.nbytes + sum(values.nbytes for values in _arrays(chunk.sample).values())
+def _part(sample: Sample, part: slice) -> Sample:
+    kept: dict[str, Any] = {name: values[part] for name, values in _arrays(sample).items()}
+    return replace(sample, **kept)

@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -13,6 +14,9 @@ from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.core.samples import Sample
 from biostation.core.validation import Strict
 from biostation.drivers.chunk import Chunk, ChunkBuffer
+from biostation.drivers.correcting import Correction, Corrections
+from biostation.drivers.tap import Event, Facts
+from biostation.drivers.wire import Wire
 
 POLL_PAUSE_S = 0.01
 POLL_DEADLINE_S = 10.0
@@ -33,10 +37,16 @@ class Driver(ABC):
     device_model: str  # calibrations are made for one model; a device that names itself refines this when opened
     longest_silence_s: float | None = 3.0  # None for a device that says nothing at rest
     usual_rate_hz: float | None = None  # of readings, once it is open; None if that depends on the person
+    native_rate_hz: float | None = None  # of a device whose readings are resampled, once it is open
     battery_percent: int | None = None
+    serial_number: str | None = None  # once it is open: the device's own, else its link's, else the label
+    label: str | None = None
+    corrections: Corrections | None = None
+    correction: Correction | None = None  # chosen from `corrections` at each open
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
+        self.wire = Wire()
         self._changed = threading.Condition()  # guards everything below
         self._thread: threading.Thread | None = None
         self._buffer = ChunkBuffer()
@@ -63,12 +73,34 @@ class Driver(ABC):
     def open(self) -> None:
         self.close()
         with ExitStack() as resources:
-            poll = self._connect(resources)
+            poll = self.connect(resources)
             self._failure = None
             self._thread = threading.Thread(
                 target=self._run, args=(poll, resources.pop_all()), name=f"{self.device_model} driver", daemon=True
             )
             self._thread.start()
+
+    def connect(self, resources: ExitStack) -> Poll:
+        """The corrected stream without a thread or a buffer, for a caller that polls by itself."""
+        self.wire.tap.begin_greeting()
+        self.wire.serial_number = None
+        try:
+            poll = self._connect(resources)
+        except DeviceError as refusal:
+            self.wire.tap.put(refusal)
+            raise
+        self.serial_number = self.wire.serial_number or self.label
+        self.correction = self.corrections(self.device_model, self.serial_number) if self.corrections else None
+        self.wire.tap.put(self.facts())
+        return lambda: [self._delivered(chunk) for chunk in poll()]
+
+    def facts(self) -> Facts:
+        correction = self.correction.to_json() if self.correction else None
+        return Facts(self.device_model, self.serial_number, self.usual_rate_hz, self.native_rate_hz, correction)
+
+    def tapped(self) -> list[Event]:
+        """All that has happened since the last call. The first call switches the tap on; `read` is not affected."""
+        return self.wire.tap.take()
 
     def close(self) -> None:
         with self._changed:
@@ -106,6 +138,12 @@ class Driver(ABC):
             if self._failure:
                 raise self._failure
 
+    def _delivered(self, chunk: Chunk) -> Chunk:
+        if self.correction and len(chunk):
+            chunk = replace(chunk, sample=self.correction.apply(chunk.sample), uncorrected=chunk.sample)
+        self.wire.tap.put(chunk)
+        return chunk
+
     def _run(self, poll: Poll, resources: ExitStack) -> None:
         with resources:  # released at once on a fault: a port that is still held comes back under another name
             try:
@@ -113,6 +151,8 @@ class Driver(ABC):
             except Exception as failure:  # the reader raises it
                 with self._changed:
                     if not self._dismissed():
+                        if isinstance(failure, DeviceError):
+                            self.wire.tap.put(failure)
                         self._failure = failure
                         self._changed.notify_all()
 

@@ -3,11 +3,10 @@
 import queue
 import re
 import threading
-import time
 import weakref
 from collections import deque
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import soxr
@@ -18,7 +17,9 @@ from biostation.core.samples import Audio
 from biostation.core.validation import Strict
 from biostation.drivers.chunk import Chunk
 from biostation.drivers.driver import Driver, Poll
+from biostation.drivers.links.usb_identity import serial_number_of
 from biostation.drivers.timing import SampleClock
+from biostation.drivers.wire import Wire
 
 RATE_HZ = 16_000
 BLOCK_FRAMES = 1024
@@ -43,17 +44,41 @@ class Microphone(Driver):
     settings: MicrophoneSettings
 
     def _connect(self, resources: ExitStack) -> Poll:
-        blocks: queue.SimpleQueue[tuple[bytes, bool]] = queue.SimpleQueue()
-        stream, name = _open_stream(self.settings.device, blocks, resources)
-        self.device_model = re.sub(r"\s*\(hw:.*\)$", "", name)  # the card's number changes from boot to boot
-        decoder = BlockDecoder(stream.samplerate)
+        link = resources.enter_context(self.wire.link(SoundLink, self.settings.device))
+        self.device_model = re.sub(r"\s*\(hw:.*\)$", "", link.name)  # the card's number changes from boot to boot
+        self.native_rate_hz = link.rate_hz
+        decoder = BlockDecoder(link.rate_hz)
+        return lambda: decoder.feed(link.receive(), self.wire.heard_s)
 
-        def poll() -> list[Chunk]:
-            if blocks.empty() and not stream.active:
-                raise _gone()
-            return decoder.feed([blocks.get() for _ in range(blocks.qsize())], time.monotonic())
 
-        return poll
+class SoundLink:
+    """Records inside its `with` block. In the tap, an empty packet stands before a block that follows an overflow."""
+
+    def __init__(self, device: str | None, wire: Wire) -> None:
+        self._device, self._wire = device, wire
+        self._blocks: queue.SimpleQueue[tuple[bytes, bool]] = queue.SimpleQueue()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as resources:
+            self._stream, name = _open_stream(self._device, self._blocks, resources)
+            self._resources = resources.pop_all()
+        self.name = self._wire.noted("name", name.encode()).decode()
+        self.rate_hz = float(self._wire.noted("rate", b"%g" % self._stream.samplerate))
+        if card := re.search(r"\(hw:(\d+)", name):
+            self._wire.serial_number = serial_number_of("sound", f"card{card[1]}")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def receive(self) -> list[tuple[bytes, bool]]:
+        if self._blocks.empty() and not self._stream.active:
+            raise _gone()
+        blocks = [self._blocks.get() for _ in range(self._blocks.qsize())]
+        if blocks:
+            packets = [packet for block, overflowed in blocks for packet in ([b"", block] if overflowed else [block])]
+            self._wire.received("", *packets)
+        return blocks
 
 
 class BlockDecoder:

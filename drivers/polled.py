@@ -1,7 +1,6 @@
 """A device that says nothing unless it is asked."""
 
 import math
-import time
 
 from biostation.drivers.driver import Driver
 
@@ -20,10 +19,10 @@ class PolledDriver(Driver):
         self._be_alert()
 
     def _be_alert(self) -> None:
-        self._alerted_s = time.monotonic()
+        self._alerted_s = self.wire.now()
 
     def _time_to_ask(self) -> bool:
-        now = time.monotonic()
+        now = self.wire.now()
         if now - self._asked_s < IDLE_INTERVAL_S and now - self._alerted_s > ALERT_S:
             return False
         self._asked_s = now

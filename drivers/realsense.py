@@ -14,6 +14,7 @@ from biostation.core.validation import Strict
 from biostation.drivers.chunk import Chunk
 from biostation.drivers.driver import Driver, Poll
 from biostation.drivers.timing import ClockFit, Counter, ForwardClock
+from biostation.drivers.wire import Wire
 
 WIDTH_PX, HEIGHT_PX = 640, 480
 FASTEST_RATE_HZ = 30
@@ -41,7 +42,8 @@ class RealSense(Driver):
         try:
             device = self._find(rs)
             self.device_model = device.get_info(rs.camera_info.name)
-            stream = _DepthStream(rs, device, resources)
+            self.wire.serial_number = _info(device, rs.camera_info.serial_number) or None
+            stream = _DepthStream(rs, device, self.wire, resources)
         except RuntimeError as error:
             raise refusal(error) from None
         self.usual_rate_hz = stream.rate_hz
@@ -81,7 +83,8 @@ class DepthDecoder:
 
 
 class _DepthStream:
-    def __init__(self, rs: Any, device: Any, resources: ExitStack) -> None:
+    def __init__(self, rs: Any, device: Any, wire: Wire, resources: ExitStack) -> None:
+        self._wire = wire
         self._device, self._sensor = device, device.first_depth_sensor()
         if _info(device, rs.camera_info.usb_type_descriptor).startswith("2"):
             raise DeviceError(Fault.PROTOCOL, "The RealSense came up on a USB 2 link", REPLUG)
@@ -101,9 +104,9 @@ class _DepthStream:
         chunks: list[Chunk] = []
         try:
             while len(chunks) < MOST_WAITING_FRAMES and (frame := self._frames.poll_for_frame()):
-                chunks.append(
-                    self._decoder.decode(frame.get_data(), frame.frame_number, frame.timestamp, time.monotonic())
-                )
+                number, stamp_ms = frame.frame_number, frame.timestamp
+                self._wire.received("frame", f"number {number}, stamp {stamp_ms} ms".encode())
+                chunks.append(self._decoder.decode(frame.get_data(), number, stamp_ms, self._wire.heard_s))
                 self._first_due_s = None
             if not chunks:
                 self._check_alive()

@@ -2,7 +2,6 @@
 
 import queue
 import threading
-import time
 from abc import abstractmethod
 from contextlib import ExitStack, suppress
 from typing import Annotated, cast
@@ -18,7 +17,8 @@ from biostation.drivers.camera.opening import NAME_IT, WANTED_RATE_HZ, Mode, bus
 from biostation.drivers.camera.stream import Frame, FrameStream
 from biostation.drivers.chunk import Chunk
 from biostation.drivers.driver import Driver, Poll
-from biostation.drivers.links.usb_identity import UsbIdentity
+from biostation.drivers.links.usb_identity import UsbIdentity, serial_number_of
+from biostation.drivers.wire import Wire
 
 LONGEST_SIDE_PX = 1920
 MOST_WAITING_FRAMES = 16
@@ -43,7 +43,8 @@ class ColourCameraSettings(CameraSettings):
 class _Reader:
     """Reads without a pause, so that no frame grows old, and in its own thread, since a read can block for 10 s."""
 
-    def __init__(self, capture: cv2.VideoCapture) -> None:
+    def __init__(self, capture: cv2.VideoCapture, wire: Wire) -> None:
+        self._wire = wire
         self.frames: queue.Queue[Frame | None] = queue.Queue(MOST_WAITING_FRAMES)  # None is the end
         self.ended = False
         self._thread = threading.Thread(target=self._run, args=(capture,), name="camera reader", daemon=True)
@@ -58,7 +59,8 @@ class _Reader:
         with suppress(cv2.error):
             while not self.ended and (pixels := capture.read()[1]) is not None:
                 stamp_s = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                self._offer(Frame(cast(NDArray[np.uint8], pixels), stamp_s, time.monotonic()))
+                self._wire.received("frame", f"stamp {stamp_s} s".encode())
+                self._offer(Frame(cast(NDArray[np.uint8], pixels), stamp_s, self._wire.heard_s))
         self._offer(None)
         self.ended = True
         capture.release()
@@ -83,9 +85,11 @@ class _Camera(Driver):
         device = self.settings.device
         self._place = device.find("video4linux") if isinstance(device, UsbIdentity) else device
         capture, name = open_camera(self._place, self.settings.width, self.settings.height)
+        node = f"video{self._place}" if isinstance(self._place, int) else self._place
+        self.wire.serial_number = serial_number_of("video4linux", node)
         self.mode = read_mode(capture)
         self.usual_rate_hz = min(self.mode.rate_hz, WANTED_RATE_HZ)
-        reader, stream = _Reader(capture), FrameStream()
+        reader, stream = _Reader(capture, self.wire), FrameStream()
         resources.callback(reader.stop)
         self._check(self.mode, self._settle(reader, stream).pixels)
         self.device_model = name or self.device_model

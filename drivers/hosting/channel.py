@@ -42,6 +42,8 @@ class Opened(NamedTuple):
     device_model: str
     usual_rate_hz: float | None
     battery_percent: int | None
+    serial_number: str | None = None
+    native_rate_hz: float | None = None
 
 
 class Failed(NamedTuple):

@@ -61,10 +61,12 @@ class Host:
         driver = None
         try:
             driver = self._setup.make_driver()
+            driver.label, driver.corrections = self._setup.label, self._setup.corrections
             driver.open()
             self._await_first_reading(driver)
             self._driver = driver
-            self._tell(Opened(driver.device_model, driver.usual_rate_hz, driver.battery_percent))
+            identity = driver.serial_number, driver.native_rate_hz
+            self._tell(Opened(driver.device_model, driver.usual_rate_hz, driver.battery_percent, *identity))
             self._pump(driver)
         except Exception as error:
             self._tell(Failed(_as_fault(error)))
@@ -85,10 +87,10 @@ class Host:
                 self._pass_on(chunk)
             if not self._stream_calls.empty():
                 call = self._stream_calls.get()
-                getattr(driver, call.method)()
+                value = getattr(driver, call.method)()
                 while (chunk := driver.read(0)) is not None:
                     self._pass_on(chunk)
-                self._tell(Reply(call.number))
+                self._tell(Reply(call.number, value))
             if time.monotonic() - self._step_began_s > POLL_CHECK_S:
                 driver.catch_up()  # raises if the driver's own thread hangs, or a quiet pen no longer answers
                 self._step_began_s = time.monotonic()

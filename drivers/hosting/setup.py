@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from biostation.drivers import DRIVERS, Driver, make_driver
+from biostation.drivers.correcting import Corrections
 from biostation.drivers.links.bluetooth import BluetoothSettings
 
 
@@ -14,6 +15,8 @@ class Setup:
 
     driver: str
     settings: Mapping[str, object] = field(default_factory=dict, repr=False)
+    label: str | None = field(default=None, kw_only=True)
+    corrections: Corrections | None = field(default=None, kw_only=True)
 
     def modules(self) -> list[str]:
         """Those worth importing once for all processes."""

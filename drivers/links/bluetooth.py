@@ -15,6 +15,7 @@ from pydantic import Field
 from biostation.core.errors import DeviceError, Fault
 from biostation.core.validation import Strict
 from biostation.drivers.driver import OutOfReach
+from biostation.drivers.wire import Wire
 
 SEARCH_S = 10.0
 CONNECT_DEADLINE_S = 2 * SEARCH_S + 5  # bleak gives the search and the connection SEARCH_S each
@@ -33,7 +34,9 @@ class BluetoothSettings(Strict):
 class BluetoothLink:
     """Connected inside its `with` block."""
 
-    def __init__(self, settings: BluetoothSettings) -> None:
+    def __init__(self, settings: BluetoothSettings, wire: Wire | None = None) -> None:
+        self._wire = wire or Wire()
+        self._wire.serial_number = settings.address.upper()
         self._settings = settings
         self._notifications: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._client: BleakClient
@@ -59,7 +62,7 @@ class BluetoothLink:
         async def look() -> bool:
             return self._client.services.get_characteristic(characteristic) is not None
 
-        return self._call(look())
+        return self._wire.noted(f"offers {characteristic}", bytes([self._call(look())])) == b"\1"
 
     def subscribe(self, characteristic: str) -> None:
         if not self.offers(characteristic):
@@ -67,8 +70,9 @@ class BluetoothLink:
             raise DeviceError(Fault.PROTOCOL, cause, "Check the address and the driver's name.")
         self._call(self._client.start_notify(characteristic, lambda _, data: self._notifications.put(bytes(data))))
 
-    def send(self, characteristic: str, data: bytes, *, response: bool | None = None) -> None:
+    def send(self, characteristic: str, data: bytes, *, response: bool | None = None, secret: bool = False) -> None:
         """Without `response`, the characteristic's properties choose the kind of write."""
+        self._wire.sent(characteristic, data, secret=secret)
         self._call(self._client.write_gatt_char(characteristic, data, response))
 
     def receive(self) -> list[bytes]:
@@ -77,13 +81,17 @@ class BluetoothLink:
         received = [self._notifications.get() for _ in range(self._notifications.qsize())]
         if not received and not connected:
             raise self._out_of_reach()
+        if received:
+            self._wire.received("", *received)
         return received
 
     def receive_within(self, timeout_s: float) -> bytes:
         """The next notification, when an answer is due."""
         if timeout_s > 0:
             with suppress(queue.Empty):
-                return self._notifications.get(timeout=timeout_s)
+                received = self._notifications.get(timeout=timeout_s)
+                self._wire.received("", received)
+                return received
         raise self._no_answer() if self._client.is_connected else self._out_of_reach()
 
     async def _connect(self) -> None:

@@ -2,7 +2,6 @@
 
 import errno
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,7 +12,8 @@ from pydantic import Field
 
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.core.validation import Strict
-from biostation.drivers.links.usb_identity import UsbIdentity
+from biostation.drivers.links.usb_identity import UsbIdentity, serial_number_of
+from biostation.drivers.wire import Wire
 
 MOST_BYTES_AT_ONCE = 1 << 20
 WRITE_DEADLINE_S = 2.0
@@ -38,7 +38,8 @@ class SerialSettings(Strict):
 class SerialLink:
     """Holds `port` (a path, a pyserial URL or a USB identity) exclusively, at 8N1."""
 
-    def __init__(self, port: Port, baud: int) -> None:
+    def __init__(self, port: Port, baud: int, wire: Wire | None = None) -> None:
+        self._wire = wire or Wire()
         self._name = port = port.find("tty") if isinstance(port, UsbIdentity) else port
         try:
             self._port = serial.serial_for_url(port, baud, timeout=0, write_timeout=WRITE_DEADLINE_S, exclusive=True)
@@ -46,6 +47,7 @@ class SerialLink:
             raise _refusal(port, error) from None
         except ValueError as error:
             raise InputError(f"{port} cannot be opened: {error}", "Correct the port or the baud setting.") from None
+        self._wire.serial_number = serial_number_of("tty", port)
 
     def __enter__(self) -> Self:
         return self
@@ -60,28 +62,32 @@ class SerialLink:
         with self._plugged_in():
             while len(received) < MOST_BYTES_AT_ONCE and (more := self._port.read(4096)):
                 received += more
+        if received:
+            self._wire.received("", bytes(received))
         return bytes(received)
 
     def receive_within(self, timeout_s: float) -> bytes:
         """The next bytes, or none if the time passes first."""
-        deadline = time.monotonic() + timeout_s
-        while not (received := self.receive()) and time.monotonic() < deadline:
-            time.sleep(READ_PAUSE_S)
+        deadline = self._wire.now() + timeout_s
+        while not (received := self.receive()) and self._wire.now() < deadline:
+            self._wire.pause(READ_PAUSE_S)
         return received
 
     def receive_before(self, deadline_s: float) -> bytes:
         """The next bytes of an answer that is due. Endless noise cannot put the deadline off."""
-        left_s = deadline_s - time.monotonic()
+        left_s = deadline_s - self._wire.now()
         if left_s > 0 and (received := self.receive_within(left_s)):
             return received
         cause = f"The device on {self._name} does not answer"
         raise DeviceError(Fault.SILENT, cause, "Check its power, its wiring and the baud setting.")
 
-    def send(self, data: bytes) -> None:
+    def send(self, data: bytes, *, secret: bool = False) -> None:
+        self._wire.sent("", data, secret=secret)
         with self._plugged_in():
             self._port.write(data)
 
     def set_baud(self, baud: int) -> None:
+        self._wire.sent("baud", str(baud).encode())
         with self._plugged_in():
             self._port.baudrate = baud
 

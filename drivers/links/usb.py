@@ -1,6 +1,7 @@
 """A vendor-class USB device, over pyusb."""
 
 import errno
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
@@ -9,17 +10,21 @@ import usb.core
 import usb.util
 
 from biostation.core.errors import DeviceError, Fault
+from biostation.drivers.wire import Wire
 
 VENDOR_IN = 0xC0
 INTERFACE = 0
 DEADLINE_MS = 1500
 PIECE_BYTES = 16_384
+CONTROL = "control"
+SETUP_PACKET = struct.Struct("<BBHHH")
 
 
 class UsbLink:
     """Holds the one device with these ids inside its `with` block. `backend` is a simulator's, or None for libusb."""
 
-    def __init__(self, name: str, vendor: int, product: int, backend: Any) -> None:
+    def __init__(self, name: str, vendor: int, product: int, backend: Any, wire: Wire | None = None) -> None:
+        self._wire = wire or Wire()
         self._name, self._vendor, self._product, self._backend = name, vendor, product, backend
 
     def __enter__(self) -> Self:
@@ -31,6 +36,8 @@ class UsbLink:
         except DeviceError:
             self.__exit__()
             raise
+        with suppress(usb.core.USBError, ValueError):  # ValueError: it has no strings
+            self._wire.serial_number = self._device.serial_number
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -38,10 +45,14 @@ class UsbLink:
             usb.util.dispose_resources(self._device)
 
     def ask(self, request: int, value: int, index: int, length: int) -> bytes:
+        self._wire.sent(CONTROL, SETUP_PACKET.pack(VENDOR_IN, request, value, index, length))
         with self._explained():
-            return bytes(self._device.ctrl_transfer(VENDOR_IN, request, value, index, length, DEADLINE_MS))
+            reply = bytes(self._device.ctrl_transfer(VENDOR_IN, request, value, index, length, DEADLINE_MS))
+        self._wire.received(CONTROL, reply)
+        return reply
 
     def send(self, endpoint: int, data: bytes) -> None:
+        self._wire.sent(f"{endpoint:#04x}", data)
         with self._explained():
             if self._device.write(endpoint, data, DEADLINE_MS) < len(data):
                 raise self._no_answer()
@@ -52,6 +63,7 @@ class UsbLink:
         with self._explained(), suppress(usb.core.USBTimeoutError):
             while len(received) < length and (piece := self._device.read(endpoint, PIECE_BYTES, DEADLINE_MS)):
                 received += piece
+        self._wire.received(f"{endpoint:#04x}", bytes(received))
         return bytes(received)
 
     def _find(self) -> Any:

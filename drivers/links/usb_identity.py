@@ -33,8 +33,8 @@ class UsbIdentity(Strict):
 
     def find(self, kind: Literal["tty", "video4linux"]) -> str:
         """The path of the one node that matches now."""
-        present = {name: identity for name in _names(kind) if (identity := _identify(CLASSES / kind / name))}
-        found = [name for name, identity in present.items() if self._fits(identity)]
+        present = {name: identity for name in node_names(kind) if (identity := identify(CLASSES / kind / name))}
+        found = [name for name, identity in present.items() if self.fits(identity)]
         if len(found) == 1:
             return str(NODES / found[0])
         if found:
@@ -44,29 +44,35 @@ class UsbIdentity(Strict):
         remedy = f"Plug it in. If it was moved or replaced, name it anew: {others}." if others else "Plug it in."
         raise DeviceError(Fault.ABSENT, f"No USB device matches {self}", remedy)
 
-    def _fits(self, other: "UsbIdentity") -> bool:
+    def fits(self, other: "UsbIdentity") -> bool:
         return all(value in (None, getattr(other, key)) for key, value in self)
 
 
-def _names(kind: str) -> list[str]:
+def serial_number_of(kind: Literal["tty", "video4linux", "sound"], node: str) -> str | None:
+    """From the USB descriptor of the device behind a path under /dev, or a card such as "card1"."""
+    identity = identify(CLASSES / kind / Path(node).resolve().name)
+    return (identity and identity.serial) or None
+
+
+def node_names(kind: str) -> list[str]:
     """A camera's nodes other than index 0 carry only metadata."""
-    return sorted(node.name for node in (CLASSES / kind).glob("*") if _attribute(node, "index") in (None, "0"))
+    return sorted(node.name for node in (CLASSES / kind).glob("*") if attribute(node, "index") in (None, "0"))
 
 
-def _identify(node: Path) -> UsbIdentity | None:
+def identify(node: Path) -> UsbIdentity | None:
     for folder in node.resolve().parents:
-        if interface := _attribute(folder, "bInterfaceNumber"):
+        if interface := attribute(folder, "bInterfaceNumber"):
             device = folder.parent
             return UsbIdentity.model_construct(
-                product=f"{_attribute(device, 'idVendor')}:{_attribute(device, 'idProduct')}",
-                serial=_attribute(device, "serial"),
+                product=f"{attribute(device, 'idVendor')}:{attribute(device, 'idProduct')}",
+                serial=attribute(device, "serial"),
                 interface=int(interface, 16),
                 socket=device.name,
             )
     return None
 
 
-def _attribute(folder: Path, name: str) -> str | None:
+def attribute(folder: Path, name: str) -> str | None:
     with suppress(OSError):  # it has none, or has just been unplugged
         return (folder / name).read_text(errors="replace").strip()
     return None

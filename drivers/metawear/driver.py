@@ -1,6 +1,5 @@
 """The dialogue with a MetaMotion board."""
 
-import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 
@@ -24,7 +23,7 @@ class MetaWearPen(Driver):
     settings: BluetoothSettings
 
     def _connect(self, resources: ExitStack) -> Poll:
-        self._link = resources.enter_context(BluetoothLink(self.settings))
+        self._link = resources.enter_context(self.wire.link(BluetoothLink, self.settings))
         self._link.subscribe(messages.NOTIFY)
         sensors = self._discover(ACCELEROMETER, "accelerometer"), self._discover(GYROSCOPE, "gyroscope")
         self.device_model = f"MetaMotion {sensors[0].chip}"
@@ -34,7 +33,7 @@ class MetaWearPen(Driver):
         for sensor in sensors:
             if self._read(sensor.message(CONFIG | READ)) != sensor.config:  # writes are not acknowledged
                 raise DeviceError(Fault.PROTOCOL, "The MetaMotion did not take its settings", "Reset the board.")
-        self.battery_percent, self._battery_asked_s = self._battery(), time.monotonic()
+        self.battery_percent, self._battery_asked_s = self._battery(), self.wire.now()
 
         self._stream = MotionStream(*sensors)
         resources.callback(self._stop, sensors)
@@ -42,14 +41,14 @@ class MetaWearPen(Driver):
         return self._poll
 
     def _poll(self) -> list[Chunk]:
-        if self.battery_percent is not None and time.monotonic() - self._battery_asked_s > BATTERY_EVERY_S:
-            self._battery_asked_s = time.monotonic()
+        if self.battery_percent is not None and self.wire.now() - self._battery_asked_s > BATTERY_EVERY_S:
+            self._battery_asked_s = self.wire.now()
             self._send([messages.READ_BATTERY])
         received = self._link.receive()
         for message in received:
             if (percent := messages.battery_percent(message)) is not None:
                 self.battery_percent = percent
-        return self._stream.feed(received, time.monotonic())
+        return self._stream.feed(received, self.wire.heard_s)
 
     def _discover(self, module: int, name: str) -> Sensor:
         info = self._read(bytes([module, INFO | READ]))  # implementation and revision; empty if there is no such module
@@ -75,8 +74,8 @@ class MetaWearPen(Driver):
 
     def _read(self, request: bytes) -> bytes:
         self._send([request])
-        deadline = time.monotonic() + ANSWER_DEADLINE_S
+        deadline = self.wire.now() + ANSWER_DEADLINE_S
         while True:
-            answer = self._link.receive_within(deadline - time.monotonic())
+            answer = self._link.receive_within(deadline - self.wire.now())
             if answer.startswith(request):
                 return answer.removeprefix(request)

@@ -1,6 +1,5 @@
 """The MR100 on a serial port, and its logs."""
 
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -29,9 +28,9 @@ class Mr100(Driver):
     def _connect(self, resources: ExitStack) -> Poll:
         if not self.settings.port:
             raise InputError("The MR100 has no port", "Set port to its name under /dev/serial/by-id.")
-        link = resources.enter_context(SerialLink(self.settings.port, self.settings.baud))
+        link = resources.enter_context(self.wire.link(SerialLink, self.settings.port, self.settings.baud))
         stream, self.usual_rate_hz = RowStream(self.settings), self.settings.rate_hz
-        return lambda: stream.feed(link.receive(), time.monotonic())
+        return lambda: stream.feed(link.receive(), self.wire.heard_s)
 
     def read_log(self, path: Path) -> Motion:
         return read_log(path, self.settings)

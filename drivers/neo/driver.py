@@ -42,7 +42,7 @@ class NeoPen(Driver):
         super().catch_up()
 
     def _connect(self, resources: ExitStack) -> Poll:
-        self._link = resources.enter_context(BluetoothLink(self.settings))
+        self._link = resources.enter_context(self.wire.link(BluetoothLink, self.settings))
         self._gatt = messages.LONG_UUIDS if self._link.offers(messages.LONG_UUIDS.notify) else messages.SHORT_UUIDS
         self._frames = FrameReader()
         self._events: list[Frame] = []  # that came while a reply was due
@@ -51,8 +51,8 @@ class NeoPen(Driver):
         self.device_model, self.battery_percent = f"Neo {version.model}", status.battery_percent
         if status.locked:
             self._unlock(status)
-        unix_ms = time.time_ns() // 1_000_000
-        self._strokes = StrokeDecoder(status.max_force, unix_ms, time.monotonic())
+        unix_ms = int(self.wire.noted("unix ms", b"%d" % (time.time_ns() // 1_000_000)))
+        self._strokes = StrokeDecoder(status.max_force, unix_ms, self.wire.heard_s)
         for request in (messages.set_clock(unix_ms), messages.KEEP_NO_STROKES, messages.LIVE_DATA_REQUEST):
             self._ask(request)
         self._events.clear()
@@ -68,7 +68,7 @@ class NeoPen(Driver):
                 self.battery_percent = frame.payload[0]
             elif frame.command == Event.POWER_OFF:
                 raise OutOfReach(Fault.ABSENT, "The pen switched itself off", "Charge it and switch it on.")
-        return self._strokes.feed(frames, time.monotonic())
+        return self._strokes.feed(frames, self.wire.heard_s)
 
     def _status(self) -> Status:
         return _parsed(Status.parse, self._ask(messages.STATUS_REQUEST))
@@ -93,11 +93,12 @@ class NeoPen(Driver):
             raise DeviceError(Fault.FORBIDDEN, "The pen refused the password", "Correct it in the pen's settings.")
 
     def _ask(self, request: Frame, timeout_s: float = REPLY_DEADLINE_S) -> bytes:
-        self._link.send(self._gatt.write, request.encode(), response=True)
-        deadline = time.monotonic() + timeout_s
+        secret = request.command == messages.Request.PASSWORD
+        self._link.send(self._gatt.write, request.encode(), response=True, secret=secret)
+        deadline = self.wire.now() + timeout_s
         reply = None
         while reply is None:
-            for frame in self._frames.feed(self._link.receive_within(deadline - time.monotonic())):
+            for frame in self._frames.feed(self._link.receive_within(deadline - self.wire.now())):
                 if frame.command == request.command | messages.REPLY:
                     reply = frame
                 else:

@@ -1,7 +1,6 @@
 """Takes pictures for as long as a hand is at the right distance."""
 
 import secrets
-import time
 from contextlib import ExitStack, suppress
 
 import numpy as np
@@ -32,12 +31,13 @@ class PalmSecure(PolledDriver):
     settings: PalmSecureSettings
 
     def _connect(self, resources: ExitStack) -> Poll:
-        link = UsbLink(self.device_model, requests.VENDOR, requests.PRODUCT, self.settings.backend)
+        link = self.wire.link(UsbLink, self.device_model, requests.VENDOR, requests.PRODUCT, self.settings.backend)
         self._link = resources.enter_context(link)
         self._ask(*requests.GREETING)
-        key = self._ask(Request(requests.KEY, secrets.randbits(16), secrets.randbits(16), 18))[2:]
+        nonce = self.wire.noted("nonce", secrets.token_bytes(4))
+        key = self._ask(Request(requests.KEY, int.from_bytes(nonce[:2]), int.from_bytes(nonce[2:]), 18))[2:]
         self._ask(requests.EXPECT_MASK)
-        self._mask = secrets.token_bytes(requests.IMAGE_BYTES)
+        self._mask = self.wire.noted("mask", secrets.token_bytes(requests.IMAGE_BYTES))
         link.send(requests.BULK_OUT, requests.padded(self._mask, key))
         resources.callback(self._stop)
         self._ask(*requests.AFTER_MASK, *requests.LAMPS_ON, requests.SPOT_WINDOW, requests.FIRST_DISTANCES)
@@ -47,7 +47,7 @@ class PalmSecure(PolledDriver):
     def _poll(self) -> list[Chunk]:
         if not self._time_to_ask() or not self._hand_is_in_range():
             return []
-        taken_s = time.monotonic()
+        taken_s = self.wire.heard_s
         image = self._photograph()
         self._be_alert()
         if image is not None:

@@ -1,6 +1,5 @@
 """Waits for a finger, fetches its picture, and waits for it to leave."""
 
-import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 
@@ -35,7 +34,7 @@ class R503(PolledDriver):
     settings: R503Settings
 
     def _connect(self, resources: ExitStack) -> Poll:
-        self._link = resources.enter_context(SerialLink(self.settings.port, self.settings.baud))
+        self._link = resources.enter_context(self.wire.link(SerialLink, self.settings.port, self.settings.baud))
         self._let_upload_end()
         if self._ask(Command.CHECK_PASSWORD, self.settings.password.to_bytes(4)) == Status.WRONG_PASSWORD:
             cause = "The fingerprint reader refused the password"
@@ -45,15 +44,15 @@ class R503(PolledDriver):
     def _let_upload_end(self) -> None:
         """A reader that was closed in mid-upload goes on with it, cannot be stopped, and hears nothing meanwhile."""
         if self._link.receive_within(ADAPTER_LATENCY_S):
-            deadline = time.monotonic() + MOST_UPLOAD_BYTES * BITS_PER_BYTE / self.settings.baud
-            while time.monotonic() < deadline and self._link.receive_within(UPLOAD_SILENCE_S):
+            deadline = self.wire.now() + MOST_UPLOAD_BYTES * BITS_PER_BYTE / self.settings.baud
+            while self.wire.now() < deadline and self._link.receive_within(UPLOAD_SILENCE_S):
                 pass
 
     def _touches(self) -> Iterator[list[Chunk]]:
         """Each yield ends one poll, since an upload takes seconds and a poll must be brief."""
         while True:
             yield from self._wait_for(Status.OK)
-            taken_s = time.monotonic()  # not when the upload ends: by then the next client's capture may have begun
+            taken_s = self.wire.heard_s  # not when the upload ends: by then the next client's capture may have begun
             image = yield from self._upload()
             self._be_alert()
             yield [Chunk(image, np.array([taken_s]))]
@@ -81,30 +80,31 @@ class R503(PolledDriver):
     def _receive_data(self) -> Generator[list[Chunk], None, bytes]:
         """Up to the last packet or, if that is lost, to silence."""
         reader, data, wire_bytes = PacketReader(), bytearray(), 0
-        resumed_s = time.monotonic()
+        resumed_s = self.wire.now()
         deadline = resumed_s + ANSWER_DEADLINE_S
         while wire_bytes < MOST_UPLOAD_BYTES:
             if received := self._link.receive_within(UPLOAD_SLICE_S):
-                wire_bytes, deadline = wire_bytes + len(received), time.monotonic() + UPLOAD_SILENCE_S
-            elif time.monotonic() > deadline:
+                wire_bytes, deadline = wire_bytes + len(received), self.wire.now() + UPLOAD_SILENCE_S
+            elif self.wire.now() > deadline:
                 break
             for packet in reader.feed(received):
                 if packet.kind != Kind.REPLY:
                     data += packet.payload
                 if packet.kind == Kind.LAST_DATA:
                     return bytes(data)
-            if time.monotonic() - resumed_s > UPLOAD_SLICE_S:
+            if self.wire.now() - resumed_s > UPLOAD_SLICE_S:
                 yield []
-                resumed_s = time.monotonic()
+                resumed_s = self.wire.now()
         return b""
 
     def _send(self, command: Command, arguments: bytes = b"") -> None:
         self._link.receive()  # a reply does not name its command, so none may be left over
-        self._link.send(Packet(Kind.COMMAND, bytes([command]) + arguments).encode())
+        packet = Packet(Kind.COMMAND, bytes([command]) + arguments)
+        self._link.send(packet.encode(), secret=command == Command.CHECK_PASSWORD)
 
     def _ask(self, command: Command, arguments: bytes = b"") -> int:
         self._send(command, arguments)
-        reader, deadline = PacketReader(), time.monotonic() + ANSWER_DEADLINE_S
+        reader, deadline = PacketReader(), self.wire.now() + ANSWER_DEADLINE_S
         while True:
             for packet in reader.feed(self._link.receive_before(deadline)):
                 if packet.kind == Kind.REPLY:

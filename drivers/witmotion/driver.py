@@ -1,6 +1,5 @@
 """Brings a WitMotion sensor to 100 Hz, on a serial port or over Bluetooth LE, and streams from it."""
 
-import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from biostation.drivers.driver import Driver, Poll
 from biostation.drivers.links.bluetooth import BluetoothLink, BluetoothSettings
 from biostation.drivers.links.framing import FrameFinder
 from biostation.drivers.links.serial_port import READ_PAUSE_S, Port, SerialLink
+from biostation.drivers.wire import Wire
 from biostation.drivers.witmotion import frames
 from biostation.drivers.witmotion.frames import CONTENT, RATE, RATE_HZ
 from biostation.drivers.witmotion.stream import LongStream, ShortStream
@@ -39,8 +39,8 @@ class WitMotionSerial(Driver):
     settings: WitMotionSerialSettings
 
     def _connect(self, resources: ExitStack) -> Poll:
-        link = resources.enter_context(SerialLink(self.settings.port, frames.FAST_BAUD))
-        sensor = _Sensor(link.send, link.receive)
+        link = resources.enter_context(self.wire.link(SerialLink, self.settings.port, frames.FAST_BAUD))
+        sensor = _Sensor(self.wire, link.send, link.receive)
         if (state := sensor.read()) is None:  # wired models leave the factory at a speed too low for 100 Hz
             link.set_baud(frames.FACTORY_BAUD)
             sensor.write({frames.BAUD: frames.BAUD_CODES[frames.FAST_BAUD]})
@@ -57,9 +57,9 @@ class WitMotionBle(Driver):
     settings: BluetoothSettings
 
     def _connect(self, resources: ExitStack) -> Poll:
-        link = resources.enter_context(BluetoothLink(self.settings))
+        link = resources.enter_context(self.wire.link(BluetoothLink, self.settings))
         link.subscribe(frames.NOTIFY)
-        sensor = _Sensor(partial(link.send, frames.WRITE), lambda: b"".join(link.receive()))
+        sensor = _Sensor(self.wire, partial(link.send, frames.WRITE), lambda: b"".join(link.receive()))
         return sensor.start(sensor.read())
 
 
@@ -75,6 +75,7 @@ class _State:
 
 @dataclass
 class _Sensor:
+    wire: Wire
     send: Callable[[bytes], None]
     receive: Callable[[], bytes]
     heard: bool = False
@@ -92,21 +93,21 @@ class _Sensor:
         if not state.is_ready:
             raise DeviceError(Fault.PROTOCOL, "The WitMotion sensor did not take its settings", "Switch it off and on.")
         stream = state.family()
-        return lambda: stream.feed(self.receive(), time.monotonic())
+        return lambda: stream.feed(self.receive(), self.wire.heard_s)
 
     def write(self, values: Mapping[int, int]) -> None:
         for register, value in {frames.LOCK: frames.UNLOCKED, **values}.items():
             self.send(frames.command(register, value))
-            time.sleep(COMMAND_PAUSE_S)
+            self.wire.pause(COMMAND_PAUSE_S)
 
     def read(self) -> _State | None:
         """The shape of the answer tells the family."""
         finders: dict[Family, FrameFinder] = {ShortStream: frames.short_frames(), LongStream: frames.long_frames()}
         self.receive()
         self.send(frames.command(frames.READ, CONTENT))
-        deadline = time.monotonic() + ANSWER_DEADLINE_S
-        while time.monotonic() < deadline:
-            time.sleep(READ_PAUSE_S)
+        deadline = self.wire.now() + ANSWER_DEADLINE_S
+        while self.wire.now() < deadline:
+            self.wire.pause(READ_PAUSE_S)
             data = self.receive()
             self.heard |= bool(data)
             for family, finder in finders.items():

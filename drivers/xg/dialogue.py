@@ -1,10 +1,10 @@
 """Questions and their own answers, on a link whose packets carry no numbers."""
 
-import time
 from collections.abc import Callable
 
 from biostation.core.errors import DeviceError, Fault
 from biostation.drivers.links.serial_port import SerialLink
+from biostation.drivers.wire import Wire
 from biostation.drivers.xg.packets import FINGER_TIMEOUT_AT, Command, Packet, PacketReader, Reason, Status
 
 ANSWER_DEADLINE_S = 3.0
@@ -16,8 +16,9 @@ RETAKEN = (Reason.NO_VEIN, Reason.DIFFERENT_FINGER)  # some firmware reports the
 class Dialogue:
     """The unit answers in order. So after a question that may still be open, a greeting flushes out its answers."""
 
-    def __init__(self, link: SerialLink, password: str) -> None:
+    def __init__(self, link: SerialLink, wire: Wire, password: str) -> None:
         self._link = link
+        self._wire = wire
         self._password = password
         self._finger_timeout_s = USUAL_FINGER_TIMEOUT_S
         self._in_step = False
@@ -44,9 +45,9 @@ class Dialogue:
 
     def _connect(self) -> Packet:
         """A unit that still waits for a finger may hear nothing else until it gives up."""
-        deaf_until_s = time.monotonic() + self._finger_timeout_s
+        deaf_until_s = self._wire.now() + self._finger_timeout_s
         while True:
-            began_s = time.monotonic()
+            began_s = self._wire.now()
             try:
                 return self._exchange(Packet(Command.CONNECT, self._password.encode()), 0)
             except DeviceError as error:
@@ -55,9 +56,9 @@ class Dialogue:
 
     def _exchange(self, question: Packet, extra_s: float, on_asked: Callable[[], None] = lambda: None) -> Packet:
         self._link.receive()  # what came before the question cannot answer it
-        self._link.send(question.encode())
+        self._link.send(question.encode(), secret=question.command == Command.CONNECT)
         on_asked()
-        reader, deadline = PacketReader(), time.monotonic() + ANSWER_DEADLINE_S + extra_s
+        reader, deadline = PacketReader(), self._wire.now() + ANSWER_DEADLINE_S + extra_s
         while True:
             for reply in reader.feed(self._link.receive_before(deadline)):
                 if reply.command == question.command and reply.data[0] not in PROGRESS:

@@ -2,7 +2,6 @@
 
 import struct
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -85,8 +84,9 @@ class XgVeinUnit(SlotUnit, PolledDriver):
             self._empty(slot)
 
     def _connect(self, resources: ExitStack) -> Poll:
-        link = resources.enter_context(SerialLink(self.settings.port, self.settings.baud))
-        self._dialogue = Dialogue(link, self.settings.password)
+        link = resources.enter_context(self.wire.link(SerialLink, self.settings.port, self.settings.baud))
+        self._dialogue = Dialogue(link, self.wire, self.settings.password)
+        self.wire.serial_number = self.unit
         self._touched = False
         return self._poll
 
@@ -100,7 +100,7 @@ class XgVeinUnit(SlotUnit, PolledDriver):
         was_touched, self._touched = self._touched, reply.failure is None and reply.data[1] == 1
         if was_touched or not self._touched:
             return []
-        return [Chunk(UnitAnswer(self.unit, NO_SLOT, matched=False), np.array([time.monotonic()]))]
+        return [Chunk(UnitAnswer(self.unit, NO_SLOT, matched=False), np.array([self.wire.heard_s]))]
 
     @contextmanager
     def _turn(self, slot: int) -> Iterator[None]:

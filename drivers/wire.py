@@ -1,0 +1,40 @@
+"""A driver's only way to its link, to the time and to chance, so that a recording can stand in for all three."""
+
+import time
+from typing import Any, TypeVar
+
+from biostation.drivers.tap import Tap, Traffic, Way
+
+LINK_NOTE = "link"
+
+Link = TypeVar("Link")
+
+
+class Wire:
+    def __init__(self) -> None:
+        self.tap = Tap()
+        self.heard_s = 0.0  # when the newest bytes arrived
+        self.serial_number: str | None = None  # the link sets it, and a driver that knows better
+
+    def link(self, kind: type[Link], *arguments: Any) -> Link:
+        """A link that reports its traffic here."""
+        self.noted(LINK_NOTE, kind.__name__.encode())
+        return kind(*arguments, wire=self)  # type: ignore[call-arg]
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def pause(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def noted(self, name: str, value: bytes) -> bytes:
+        """`value`, which is another on each run; in a replay, the one that was recorded."""
+        self.tap.put(Traffic(self.now(), Way.NOTED, name, (value,)))
+        return value
+
+    def sent(self, channel: str, data: bytes, *, secret: bool = False) -> None:
+        self.tap.put(Traffic(self.now(), Way.SENT, channel, () if secret else (data,)))
+
+    def received(self, channel: str, *packets: bytes) -> None:
+        self.heard_s = self.now()
+        self.tap.put(Traffic(self.heard_s, Way.RECEIVED, channel, packets))
