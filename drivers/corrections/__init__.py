@@ -1,16 +1,19 @@
-"""What a calibration does to a device's stream, and where calibrations are kept."""
+"""What a calibration does to a device's stream, and where calibrations are kept.
 
-from biostation.drivers.corrections.live import LiveCorrection
+A correction keeps a sample's axes, size and units, so templates made before it, or on another unit, still match.
+"""
+
 from biostation.drivers.corrections.record import KIND_OF_DRIVER, Check, Kind, SensorCalibration, Series
 from biostation.drivers.corrections.store import CalibrationStore, Sensor
+from biostation.drivers.corrections.stored import StoredCorrections
 
 __all__ = [
     "KIND_OF_DRIVER",
     "CalibrationStore",
     "Check",
     "Kind",
-    "LiveCorrection",
     "Sensor",
     "SensorCalibration",
     "Series",
+    "StoredCorrections",
 ]

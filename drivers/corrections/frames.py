@@ -13,7 +13,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from biostation.core.errors import DeviceError, Fault
 from biostation.core.samples import DepthImage, Floats, Image
 from biostation.core.validation import Strict
-from biostation.drivers.corrections.correction import Correction, Matrix, Vector
+from biostation.drivers.corrections.series import Matrix, Vector
 
 Size: TypeAlias = tuple[PositiveInt, PositiveInt]  # width, height
 
@@ -36,12 +36,12 @@ class Registration(Strict):
     translation_mm: Vector
 
 
-class CameraCorrection(Correction):
+class CameraCorrection(Strict):
     kind: Literal["camera"] = "camera"
     lens: Lens
     registration: Registration | None = None
 
-    def corrected(self, sample: Image) -> Image:
+    def apply(self, sample: Image) -> Image:
         _require_size(sample, self.lens.size_px)
         pixels = cv2.remap(sample.pixels, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return replace(sample, pixels=np.asarray(pixels, np.uint8))
@@ -53,13 +53,13 @@ class CameraCorrection(Correction):
         return cv2.initUndistortRectifyMap(matrix, distortion, np.eye(3), matrix, self.lens.size_px, cv2.CV_16SC2)
 
 
-class VeinCorrection(Correction):
+class VeinCorrection(Strict):
     kind: Literal["vein"] = "vein"
     size_px: Size
     shading: list[list[float]]  # Chebyshev coefficients, by row and column, of the log of the light beside the centre's
     dead_px: list[tuple[NonNegativeInt, NonNegativeInt]]  # x, y
 
-    def corrected(self, sample: Image) -> Image:
+    def apply(self, sample: Image) -> Image:
         _require_size(sample, self.size_px)
         pixels = np.asarray(cv2.multiply(sample.pixels, self.gain, dtype=cv2.CV_8U), np.uint8)
         if self.dead_px:
@@ -74,12 +74,12 @@ class VeinCorrection(Correction):
         return np.asarray(np.exp(-chebgrid2d(down, across, np.array(self.shading))), np.float32, order="C")
 
 
-class DepthCorrection(Correction):
+class DepthCorrection(Strict):
     kind: Literal["depth"] = "depth"
     scale: float
     offset_mm: float
 
-    def corrected(self, sample: DepthImage) -> DepthImage:
+    def apply(self, sample: DepthImage) -> DepthImage:
         depth_mm = sample.depth_mm * np.float32(self.scale) + np.float32(self.offset_mm)
         depth_mm[(sample.depth_mm <= 0) | (depth_mm < 0)] = 0
         return replace(sample, depth_mm=depth_mm)
