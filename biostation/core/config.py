@@ -86,9 +86,12 @@ class Config(Strict):
         return activities[name]
 
 
-def read_config(path: Path) -> Config:
+def read_toml(path: Path) -> dict[str, object]:
     try:
-        values = tomllib.loads(read_text(path, most_megabytes=1))
+        return tomllib.loads(read_text(path, most_megabytes=1))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}", "Correct it and try again.") from None
-    return validated(Config, values, str(path))
+
+
+def read_config(path: Path) -> Config:
+    return validated(Config, read_toml(path), str(path))
