@@ -54,7 +54,7 @@ class Chunk:
 
 
 def joined(pieces: Sequence[Sample]) -> Sample:
-    """The runs of a series as one."""
+    """The runs of a series as one; a lone frame as it is."""
     whole: dict[str, Any] = {name: np.concatenate([vars(each)[name] for each in pieces]) for name in _arrays(pieces[0])}
     return replace(pieces[0], **whole)
 

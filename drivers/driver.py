@@ -39,8 +39,8 @@ class Driver(ABC):
     usual_rate_hz: float | None = None  # of readings, once it is open; None if that depends on the person
     native_rate_hz: float | None = None  # of a device whose readings are resampled, once it is open
     battery_percent: int | None = None
-    serial_number: str | None = None  # once it is open: the device's own, else its link's, else the label
-    label: str | None = None
+    serial_number: str | None = None  # once it is open: the label, else the device's own, else its link's
+    label: str | None = None  # it wins, as a link may know only an adapter's number, or one that twins share
     corrections: Corrections | None = None
     correction: Correction | None = None  # chosen from `corrections` at each open
 
@@ -54,6 +54,7 @@ class Driver(ABC):
         self._wanted_s = -math.inf  # someone waits for a poll that begins after this
         self._drained_s = -math.inf  # when the last complete poll began
         self._start_s = -math.inf  # older readings are never handed out
+        self._read_s = -math.inf  # when the newest one that was handed out was taken
 
     @abstractmethod
     def _connect(self, resources: ExitStack) -> Poll:
@@ -89,7 +90,7 @@ class Driver(ABC):
         except DeviceError as refusal:
             self.wire.tap.put(refusal)
             raise
-        self.serial_number = self.wire.serial_number or self.label
+        self.serial_number = self.label or self.wire.serial_number
         self.correction = self.corrections(self.device_model, self.serial_number) if self.corrections else None
         self.wire.tap.put(self.facts())
         return lambda: [self._delivered(chunk) for chunk in poll()]
@@ -118,8 +119,14 @@ class Driver(ABC):
                 if self._failure and not self._buffer:
                     raise self._failure
                 if (chunk := self._buffer.take().since(self._start_s)) is not None:
+                    self._read_s = float(chunk.station_time_s[-1]) if len(chunk) else self._read_s
                     return chunk
         return None
+
+    @property
+    def span_read_s(self) -> tuple[float, float]:
+        """The station times between which lie the readings that were read since `drop_stale`."""
+        return self._start_s, self._read_s
 
     def catch_up(self) -> None:
         """Wait until `read` has all that has reached this computer so far."""

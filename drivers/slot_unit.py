@@ -6,6 +6,8 @@ from collections.abc import Callable
 from biostation.core.samples import UnitAnswer
 from biostation.drivers.driver import Driver
 
+QUESTION_NOTE = "question"  # such as "verify 3", by which a replay knows what to ask
+
 
 class SlotUnit(Driver):
     """Slots count from 1 to `capacity`; any other is an InputError. The three operations need the driver open.

@@ -30,6 +30,7 @@ class Gazepoint(Driver):
     device_model = "Gazepoint"
     Settings = GazepointSettings
     settings: GazepointSettings
+    screen_px: tuple[int, int]  # known once it is open
 
     def _connect(self, resources: ExitStack) -> Poll:
         server = _Server(self.settings, self.wire, resources)
@@ -37,7 +38,8 @@ class Gazepoint(Driver):
         self.device_model = f"Gazepoint {product.get('VALUE', '')}".strip()
         serial_number = server.ask("GET", "SERIAL_ID").get("VALUE", "").strip()
         self.wire.serial_number = serial_number if serial_number.strip("0") else None
-        stream = GazeStream(_screen_px(server.ask("GET", "SCREEN_SIZE")))
+        self.screen_px = _screen_px(server.ask("GET", "SCREEN_SIZE"))
+        stream = GazeStream(self.screen_px)
         for switch in SWITCHES:
             if server.ask("SET", switch, STATE="1").get("STATE") != "1":
                 raise DeviceError(Fault.PROTOCOL, f"The eye tracker refused {switch}", "Update Gazepoint Control.")

@@ -45,7 +45,7 @@ class NeoPen(Driver):
         self._link = resources.enter_context(self.wire.link(BluetoothLink, self.settings))
         self._gatt = messages.LONG_UUIDS if self._link.offers(messages.LONG_UUIDS.notify) else messages.SHORT_UUIDS
         self._frames = FrameReader()
-        self._events: list[Frame] = []  # that came while a reply was due
+        self._heard: list[tuple[list[Frame], float]] = []  # with their arrival; some come while a reply is due
         self._link.subscribe(self._gatt.notify)
         version, status = _parsed(Version.parse, self._greet()), self._status()
         self.device_model, self.battery_percent = f"Neo {version.model}", status.battery_percent
@@ -55,20 +55,29 @@ class NeoPen(Driver):
         self._strokes = StrokeDecoder(status.max_force, unix_ms, self.wire.heard_s)
         for request in (messages.set_clock(unix_ms), messages.KEEP_NO_STROKES, messages.LIVE_DATA_REQUEST):
             self._ask(request)
-        self._events.clear()
+        self._heard.clear()
         return self._poll
 
     def _poll(self) -> list[Chunk]:
         if self._in_doubt:
             self._in_doubt = False
             self.battery_percent = self._status().battery_percent
-        frames, self._events = [*self._events, *self._frames.feed(b"".join(self._link.receive()))], []
+        self._hear(b"".join(self._link.receive()))
+        heard, self._heard = self._heard, []
+        return [chunk for frames, arrival_s in heard for chunk in self._decode(frames, arrival_s)]
+
+    def _hear(self, data: bytes) -> list[Frame]:
+        frames = self._frames.feed(data)
+        self._heard.append((frames, self.wire.heard_s))
+        return frames
+
+    def _decode(self, frames: list[Frame], arrival_s: float) -> list[Chunk]:
         for frame in frames:
             if frame.command == Event.LOW_BATTERY and frame.payload:
                 self.battery_percent = frame.payload[0]
             elif frame.command == Event.POWER_OFF:
                 raise OutOfReach(Fault.ABSENT, "The pen switched itself off", "Charge it and switch it on.")
-        return self._strokes.feed(frames, self.wire.heard_s)
+        return self._strokes.feed(frames, arrival_s)
 
     def _status(self) -> Status:
         return _parsed(Status.parse, self._ask(messages.STATUS_REQUEST))
@@ -98,11 +107,8 @@ class NeoPen(Driver):
         deadline = self.wire.now() + timeout_s
         reply = None
         while reply is None:
-            for frame in self._frames.feed(self._link.receive_within(deadline - self.wire.now())):
-                if frame.command == request.command | messages.REPLY:
-                    reply = frame
-                else:
-                    self._events.append(frame)
+            frames = self._hear(self._link.receive_within(deadline - self.wire.now()))
+            reply = next((frame for frame in frames if frame.command == request.command | messages.REPLY), None)
         if reply.result:
             cause = f"The pen refused request {request.command:#04x} with code {reply.result}"
             raise DeviceError(Fault.PROTOCOL, cause, _NOT_PROTOCOL_2)

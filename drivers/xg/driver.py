@@ -14,7 +14,7 @@ from biostation.drivers.chunk import Chunk
 from biostation.drivers.driver import Poll
 from biostation.drivers.links.serial_port import SerialLink, SerialSettings
 from biostation.drivers.polled import PolledDriver
-from biostation.drivers.slot_unit import SlotUnit
+from biostation.drivers.slot_unit import QUESTION_NOTE, SlotUnit
 from biostation.drivers.xg.dialogue import Dialogue, refusal
 from biostation.drivers.xg.packets import Command, Packet, Reason
 
@@ -46,6 +46,7 @@ class XgVeinUnit(SlotUnit, PolledDriver):
     def __init__(self, settings: XgSettings) -> None:
         super().__init__(settings)
         self._talking = threading.Lock()
+        self._connected = False
 
     @property
     def unit(self) -> str:
@@ -56,7 +57,7 @@ class XgVeinUnit(SlotUnit, PolledDriver):
         return self.settings.capacity
 
     def enrol(self, slot: int, on_ready: Callable[[], None]) -> UnitAnswer:
-        with self._turn(slot):
+        with self._turn("enrol", slot):
             if not self._is_empty(slot):
                 cause = f"Slot {slot} of the vein unit {self.unit} already holds a finger"
                 raise DeviceError(Fault.PROTOCOL, cause, "Delete that slot first, or use another.")
@@ -67,50 +68,58 @@ class XgVeinUnit(SlotUnit, PolledDriver):
                 with suppress(DeviceError):  # the unit may have gone on, and stored a finger that nobody knows of
                     self._empty(slot)
                 raise
-        return UnitAnswer(self.unit, slot, matched=True)
+            return self._answer(slot, matched=True)
 
     def verify(self, slot: int, on_ready: Callable[[], None]) -> UnitAnswer:
-        with self._turn(slot):
+        with self._turn("verify", slot):
             if self._is_empty(slot):
                 cause = f"Slot {slot} of the vein unit {self.unit} is empty"
                 raise DeviceError(Fault.PROTOCOL, cause, "If the unit was replaced or reset, enrol the client again.")
             reply = self._dialogue.ask(Packet(Command.VERIFY, struct.pack("<I", slot)), 1, on_ready)
-        if reply.failure != Reason.NO_MATCH:
-            _require_success(reply)
-        return UnitAnswer(self.unit, slot, matched=reply.failure is None and reply.slot == slot)
+            if reply.failure != Reason.NO_MATCH:
+                _require_success(reply)
+            return self._answer(slot, matched=reply.failure is None and reply.slot == slot)
 
     def delete(self, slot: int) -> None:
-        with self._turn(slot):
+        with self._turn("delete", slot):
             self._empty(slot)
 
     def _connect(self, resources: ExitStack) -> Poll:
         link = resources.enter_context(self.wire.link(SerialLink, self.settings.port, self.settings.baud))
         self._dialogue = Dialogue(link, self.wire, self.settings.password)
         self.wire.serial_number = self.unit
-        self._touched = False
+        self._touched, self._connected = False, True
+        resources.callback(setattr, self, "_connected", False)
         return self._poll
 
     def _poll(self) -> list[Chunk]:
         if not self._time_to_ask() or not self._talking.acquire(blocking=False):
             return []
         try:
-            reply = self._dialogue.ask(Packet(Command.FINGER_PRESENT))
+            reply, heard_s = self._dialogue.ask(Packet(Command.FINGER_PRESENT)), self.wire.heard_s
         finally:
             self._talking.release()
         was_touched, self._touched = self._touched, reply.failure is None and reply.data[1] == 1
         if was_touched or not self._touched:
             return []
-        return [Chunk(UnitAnswer(self.unit, NO_SLOT, matched=False), np.array([self.wire.heard_s]))]
+        return [Chunk(UnitAnswer(self.unit, NO_SLOT, matched=False), np.array([heard_s]))]
 
     @contextmanager
-    def _turn(self, slot: int) -> Iterator[None]:
+    def _turn(self, question: str, slot: int) -> Iterator[None]:
         if not NO_SLOT < slot <= self.capacity:
             raise InputError(f"The vein unit {self.unit} has no slot {slot}", f"Use one from 1 to {self.capacity}.")
-        self._require_open()
+        if not self._connected:
+            self._require_open()
         with self._talking:
             if self._failure:
                 raise self._failure
+            self.wire.noted(QUESTION_NOTE, f"{question} {slot}".encode())
             yield
+
+    def _answer(self, slot: int, *, matched: bool) -> UnitAnswer:
+        answer = UnitAnswer(self.unit, slot, matched)
+        self.wire.tap.put(Chunk(answer, np.array([self.wire.heard_s])))
+        return answer
 
     def _is_empty(self, slot: int) -> bool:
         reply = self._dialogue.ask(Packet(Command.FIND_FREE_SLOT, struct.pack("<II", slot, slot)))

@@ -1,0 +1,159 @@
+"""A recording, read from its file piece by piece."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from biostation.core.errors import DeviceError, InputError
+from biostation.core.samples import Sample
+from biostation.drivers.chunk import Chunk, joined, series_length
+from biostation.drivers.tap import Facts, Traffic, Way
+from biostation.simulators.recordings.container import FileReader, damaged
+from biostation.simulators.recordings.entries import (
+    SESSIONS_TOPIC,
+    STATION_TOPIC,
+    STREAMS,
+    UNREADABLE,
+    Capture,
+    Document,
+    Entry,
+    Header,
+    Session,
+    topic_of,
+    unpack,
+)
+
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedDevice(Facts):
+    """With the facts of its last opening."""
+
+    name: str
+    driver: str | None  # None if it was imported from files
+    trait: str
+    settings: Document
+
+
+@dataclass(frozen=True)
+class Tally:
+    readings: int
+    rate_hz: float | None
+    lost: int  # by the device or its link
+    wire_bytes: int
+    gaps: int  # in the recording: it began after the device was opened, was trimmed, or could not keep up
+    faults: list[str]
+
+
+class Recording:
+    """It holds no file open, and needs no closing."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self._file = FileReader(self.path)
+        self.key = self._file.key  # of this file alone
+        self.encrypted = self.key is not None
+        self.complete = self._file.is_whole()
+        for _, _, payload in self._file.messages([STATION_TOPIC]):
+            self.header: Header = self._unpacked(Header, payload)
+            return
+        raise InputError(f"{self.path}: it was cut off before its first record", "Record again.")
+
+    @cached_property
+    def duration_s(self) -> float:
+        return (self._file.latest_ns() - self.header.began_unix_ns) / 1e9
+
+    @cached_property
+    def devices(self) -> dict[str, RecordedDevice]:
+        facts: dict[str, Any] = {entry.device: entry.content for entry in self.entries(kinds=[Facts])}
+        try:
+            return {
+                name: RecordedDevice(name=name, **listed, **vars(facts.get(name) or Facts("")))
+                for name, listed in self.header.devices.items()
+            }
+        except TypeError:
+            raise damaged(self.path) from None
+
+    @cached_property
+    def sessions(self) -> list[Session]:
+        return [self._unpacked(Session, payload) for _, _, payload in self._file.messages([SESSIONS_TOPIC])]
+
+    def device(self, name: str) -> RecordedDevice:
+        return self.devices[self.chosen([name])[0]]
+
+    def chosen(self, names: Iterable[str] = ()) -> list[str]:
+        """These devices, if it has them; with none, all."""
+        names, known = list(dict.fromkeys(names)), list(self.header.devices)
+        for name in set(names) - set(known):
+            raise InputError(f"{self.path} has no device called {name!r}", f"Use one of: {', '.join(known)}.")
+        return names or known
+
+    def entries(self, devices: Iterable[str] = (), kinds: Iterable[type] = STREAMS) -> Iterator[Entry]:
+        """Each device's are in the order in which they happened."""
+        topics = {topic_of(device, kind): (device, kind) for device in self.chosen(devices) for kind in kinds}
+        for topic, unix_ns, payload in self._file.messages(topics):
+            device, kind = topics[topic]
+            time_s = self.header.began_s + (unix_ns - self.header.began_unix_ns) / 1e9
+            yield Entry(time_s, device, self._unpacked(kind, payload))
+
+    def events(self, device: str, *kinds: type[Content]) -> Iterator[Content]:
+        topics = {topic_of(device, kind): kind for device in self.chosen([device]) for kind in kinds}
+        return (self._unpacked(topics[topic], payload) for topic, _, payload in self._file.messages(topics))
+
+    def chunks(self, device: str) -> Iterator[Chunk]:
+        return self.events(device, Chunk)
+
+    def samples(self, device: str, *, raw: bool = False) -> Iterator[Sample]:
+        """Frames one by one. A series comes as one sample for each opening, since its clock starts again there."""
+        pieces: list[Sample] = []
+        for event in self.events(device, Chunk, Facts):
+            if isinstance(event, Chunk) and len(event):
+                pieces.append(event.raw if raw else event.sample)
+            if pieces and (isinstance(event, Facts) or series_length(pieces[0]) is None):
+                yield joined(pieces)
+                pieces = []
+        if pieces:
+            yield joined(pieces)
+
+    def captures(self, device: str) -> list[Sample]:
+        """What the device gave at each request of the recorded sessions; of a camera, the last frame."""
+        asked = [each for session in self.sessions for each in session.captures if each.device == device]
+        taken = ([chunk.sample for chunk in within(self.chunks(device), each) if len(chunk)] for each in asked)
+        return [pieces[-1] if series_length(pieces[0]) is None else joined(pieces) for pieces in taken if pieces]
+
+    def tally(self, device: str) -> Tally:
+        readings = lost = wire_bytes = gaps = 0
+        first_s = last_s = 0.0
+        faults = []
+        for event in self.events(device, Chunk, Traffic, DeviceError):
+            if isinstance(event, Chunk):
+                if len(event):
+                    first_s, last_s = first_s if readings else event.station_time_s[0], event.station_time_s[-1]
+                readings, lost = readings + len(event), lost + event.lost
+            elif isinstance(event, Traffic):
+                wire_bytes += 0 if event.way is Way.NOTED else sum(map(len, event.packets))
+                gaps += event.way is Way.MISSED
+            else:
+                faults.append(str(event))
+        rate_hz = float((readings - 1) / (last_s - first_s)) if last_s > first_s else None
+        return Tally(readings, rate_hz, lost, wire_bytes, gaps, faults)
+
+    def _unpacked(self, kind: type, payload: bytes) -> Any:
+        try:
+            return unpack(kind, payload)
+        except UNREADABLE:
+            raise damaged(self.path) from None
+
+
+def within(chunks: Iterable[Chunk], capture: Capture) -> Iterator[Chunk]:
+    """The chunks that a capture read, with the empty ones between them, which report losses."""
+    begun = False
+    for chunk in chunks:
+        if len(chunk) and chunk.station_time_s[0] > capture.to_s:
+            return
+        if (len(chunk) or begun) and (fresh := chunk.since(capture.from_s)) is not None:
+            begun = True
+            yield fresh
