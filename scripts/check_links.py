@@ -5,12 +5,12 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-LINKED_FOLDERS = ("calibration", "central", "drivers", "edge", "simulators")
+LINKED_FOLDERS = ("calibration", "central", "drivers", "edge", "simulators", "systemd")
 
 
 class CheckLinks(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        broken = [name for name in LINKED_FOLDERS if not Path(self.root, "biostation", name, "__init__.py").is_file()]
+        broken = [name for name in LINKED_FOLDERS if not Path(self.root, "biostation", name).is_dir()]
         if broken:
             raise RuntimeError(
                 f"biostation/{broken[0]} is not a link to its code folder, so the wheel would be incomplete. "

@@ -1,5 +1,7 @@
 """The real MongoDB and RabbitMQ, with TLS and accounts. They are installed if need be, and never skipped."""
 
+import secrets
+
 import pytest
 
 from biostation.central.servers.processes import Mongo, Rabbit
@@ -39,3 +41,9 @@ def rabbit_server(server_site):
 def mongo_uri(mongo_server):
     """Of an account that may make databases. Each test names its own."""
     return mongo_server.site.mongo_uri("admin")
+
+
+@pytest.fixture
+def mongo_url(mongo_server):
+    """Of a new database."""
+    return mongo_server.site.mongo_uri("admin", f"test_{secrets.token_hex(6)}")

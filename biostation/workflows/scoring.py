@@ -14,9 +14,9 @@ from biostation.core.samples import Arrays
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.matcher import Features, Matcher
 from biostation.edge.verifier.decision import Presentation
-from biostation.edge.verifier.enrolment import extract
 from biostation.edge.verifier.home import home_folder
 from biostation.edge.verifier.models import ModelStore, matcher_kind
+from biostation.edge.verifier.probe import extract
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")

@@ -4,7 +4,7 @@ import getpass
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
@@ -15,10 +15,12 @@ from biostation.edge.modalities import TRAITS
 from biostation.edge.station.attendant import Attendant
 from biostation.edge.station.desk_lock import desk_held
 from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode
-from biostation.edge.verifier.decision import Decision, Origin, Presentation
-from biostation.edge.verifier.enrolment import Enrolment, PreparedEnrolment
+from biostation.edge.verifier.decision import FILE_DEVICE, Decision, Origin, Presentation
+from biostation.edge.verifier.enrolment import Enrolment, EnrolmentOrder, enrolment_probes
 from biostation.edge.verifier.home import CONFIG_NAME, Home, home_folder
 from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.register import Summons
+from biostation.edge.verifier.vault_register import Registers, VaultRegister
 from biostation.edge.verifier.verification import Verification, verify
 from biostation.workflows.export import ClientExport, export_client
 
@@ -45,6 +47,7 @@ class Station:
         self._notice = notice
         self._vault = self.home.vault
         self._models = ModelStore(self.home.folder)
+        self._registers = Registers(VaultRegister(self.home, self._models))
 
     def __enter__(self) -> Self:
         return self
@@ -92,16 +95,18 @@ class Station:
         if mode not in list(EnrolMode):
             raise InputError(f"There is no mode called {mode!r}", f"Use one of: {', '.join(EnrolMode)}.")
         mode = EnrolMode(mode)
-        self._vault.check_enrolment(client, mode)
-        to_store = self._vault, client, mode, operator or getpass.getuser()
+        register = self._registers.of(client)
+        register.check_enrolment(client, mode)
+        order = partial(EnrolmentOrder, client, mode, operator or getpass.getuser())
         try:
             if samples is not None:
-                return PreparedEnrolment(self._models, self._read(samples)).store(*to_store)
+                return register.prepare(order(enrolment_probes(self._models, self._read(samples))))()
+            dialogue = self._dialogue(attendant)
             with (
                 desk_held(self.home.folder, f"an enrolment by {getpass.getuser()}"),
-                self._dialogue(attendant).enrolling(self.desk.choose(traits)) as given,
+                dialogue.enrolling(dialogue.devices_to_enrol(register, traits, among=self.desk.drivers)) as probes,
             ):
-                return PreparedEnrolment(self._models, given).store(*to_store)
+                return register.prepare(order(probes))()
         finally:
             self._delete_retired_slots()  # of the templates that were replaced, or of an enrolment that failed
 
@@ -115,13 +120,17 @@ class Station:
         attendant: Attendant | None = None,
     ) -> Decision:
         """Verify from `samples` or, without them, from the devices: those of `traits`, or all that are enrolled."""
+        register = self._registers.of(client)
         if samples is not None:
-            return verify(Verification(self.home, self._models, client, activity, None), self._read(samples))
-        verification = Verification(self.home, self._models, client, activity, self.desk.traits)
+            summons = Summons(client, activity, frozenset(map(self._sensor, samples)), at_desk=False)
+            return verify(Verification(register, self._models, summons), self._read(samples))
+        dialogue = self._dialogue(attendant)
+        verification = Verification(register, self._models, dialogue.summons(client, activity))
         with desk_held(self.home.folder, f"a verification by {getpass.getuser()}"):
-            enrolled = set() if verification.claim.locked_out else {t.trait for t in verification.templates}
+            brief = verification.brief
+            enrolled = set() if brief.claim.locked_out else {held.trait for held in brief.held}
             devices = [device for device in self.desk.choose(traits) if self.desk.drivers[device].trait in enrolled]
-            return verify(verification, [self._dialogue(attendant).sample_to_verify(d, client) for d in devices])
+            return verify(verification, [dialogue.sample_to_verify(device, brief.slots) for device in devices])
 
     def unlock(self, name: str) -> None:
         """Lift a lock-out, once the client's identity has been checked another way."""
@@ -168,12 +177,18 @@ class Station:
             presentations += [self._presentation(name, each, number) for number, each in enumerate(many, 1)]
         return presentations
 
+    def _sensor(self, name: str) -> tuple[str, str]:
+        """The trait and device model of what is given under this name."""
+        if name in self.home.config.devices and name not in TRAITS.names():
+            return self.desk.drivers[name].trait, self.desk.drivers[name].device_model
+        return name, FILE_DEVICE
+
     def _presentation(self, name: str, given: Given, number: int) -> Presentation:
         if isinstance(given, Sample):
             return Presentation(TRAITS[name].name, given, f"{name} sample {number}")
         if not isinstance(given, str | os.PathLike):
             raise InputError(f"{name} sample {number} is no file or sample", "See biostation.core.samples.")
-        if name in self.home.config.devices and name not in TRAITS.names():
+        if self._sensor(name) != (name, FILE_DEVICE):
             driver = self.desk.drivers[name]
             return Presentation(
                 driver.trait, driver.read_log(Path(given)), str(given), Origin.FILE, driver.device_model

@@ -73,7 +73,8 @@ class Site:
     def authority_file(self) -> Path:
         return self.folder / "ca.pem"
 
-    def mongo_uri(self, account: Literal["admin", "worker"] | None) -> str:
+    def mongo_uri(self, account: Literal["admin", "worker"] | None, database: str = DATABASE) -> str:
         password = self.plan.admin_password if account == "admin" else self.plan.worker_password
-        options = urlencode({"tls": "true", "tlsCAFile": self.authority_file, "directConnection": "true"})
-        return f"mongodb://{f'{account}:{password}@' if account else ''}{LOOPBACK}:{self.plan.ports.mongo}/?{options}"
+        login = f"{account}:{password}@" if account else ""
+        options = {"authSource": "admin", "tls": "true", "tlsCAFile": self.authority_file, "directConnection": "true"}
+        return f"mongodb://{login}{LOOPBACK}:{self.plan.ports.mongo}/{database}?{urlencode(options)}"

@@ -124,7 +124,7 @@ class Connection:
         try:
             client.connect(route.host, route.port, KEEP_ALIVE_S)
         except OSError as error:
-            return _explained(error)
+            return explained(error)
         client.loop_start()
         try:
             while not self._closing.is_set() and not self._ended.wait(SILENT_AFTER_S):
@@ -207,7 +207,7 @@ def _tls(ca: Path, certificate: Path | None, key: Path | None) -> ssl.SSLContext
     return context
 
 
-def _explained(error: OSError) -> str:
+def explained(error: OSError) -> str:
     if not isinstance(error, ssl.SSLCertVerificationError):
         return f"it cannot be reached ({error.strerror or error})"
     if error.verify_code in (_NOT_YET_VALID, _EXPIRED):

@@ -172,6 +172,7 @@ class SessionRecord(SessionView):
 
     request_digest: str
     failed_a_look: bool = False
+    at_centre: bool = False  # the client is not in this station's own vault
     template_ids: frozenset[str] = frozenset()  # what a referral was judged against
     decision: dict[str, Any] | None = None  # the fields of a `Decision`, with each trait's evidence
     ruling_note: str | None = None

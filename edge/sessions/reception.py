@@ -34,9 +34,11 @@ from biostation.edge.station.attendant import Attendant
 from biostation.edge.station.desk_lock import desk_held, name_holder
 from biostation.edge.station.health import DeviceHealth, DeviceState
 from biostation.edge.station.supervision import SupervisedDesk
-from biostation.edge.vault import ClientSummary, checked_name
+from biostation.edge.vault import ClientSummary, UnknownClient, checked_name
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.register import CentreUnreachable, Register
+from biostation.edge.verifier.vault_register import Registers, VaultRegister
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +52,18 @@ Listener: TypeAlias = Callable[[SessionRecord | None], None]
 
 
 class Reception:
-    """Requests raise `Refused` with a code, another InputError for a bad value, or VaultError for a station's fault."""
+    """Requests raise `Refused` with a code, another InputError for a bad value, or any other error for a fault."""
 
-    def __init__(self, home: Home, models: ModelStore, desk: SupervisedDesk, person: Attendant | None = None) -> None:
+    def __init__(
+        self,
+        home: Home,
+        models: ModelStore,
+        desk: SupervisedDesk,
+        person: Attendant | None = None,
+        centre: Register | None = None,
+    ) -> None:
         self.home, self.desk = home, desk
+        self._registers = Registers(VaultRegister(home, models), centre)
         self.accounts = Accounts(home.vault)
         self._ledger = Ledger(home)
         self.outbox, self.signer = self._ledger.outbox, self._ledger.signer
@@ -78,6 +88,10 @@ class Reception:
 
     def subscribe(self, listener: Listener) -> None:
         self._listeners.append(listener)
+
+    def if_free(self, chore: Callable[[], None]) -> None:
+        """Do it now unless a session runs. None begins meanwhile."""
+        self._turns.if_free(chore)
 
     def alive(self) -> bool:
         """For the watchdog: false if the upkeep or a session has hung."""
@@ -118,10 +132,9 @@ class Reception:
 
     def enrolment_status(self, client: str, caller: Caller) -> EnrolmentStatus:
         caller.require(Scope.ENROL if Scope.ENROL in caller.scopes else Scope.VERIFY)
-        if (found := self.home.vault.summary(client)) is None:
+        if (found := self._registers.of(client).status(client)) is None:
             return EnrolmentStatus(client=client, enrolled=False)
-        locked_out = self.home.vault.standing(client).failures >= self.home.config.sessions.lockout_failures
-        return EnrolmentStatus(client=found.name, enrolled=True, traits=tuple(found.traits), locked_out=locked_out)
+        return EnrolmentStatus(client=found.name, enrolled=True, traits=found.traits, locked_out=found.locked_out)
 
     def clients(self, caller: Caller) -> list[ClientSummary]:
         caller.require(Scope.REVIEW)
@@ -140,19 +153,19 @@ class Reception:
     def rule(self, reference: str, caller: Caller, *, approve: bool, note: str | None = None) -> SessionView:
         caller.require(Scope.RULE)
         record = self._ledger.rule(reference, approve, note, caller)
+        if approve and record.at_centre and record.client:
+            with suppress(CentreUnreachable, UnknownClient):  # the approval stands, and so does a lock-out
+                self._registers.of(record.client).unlock(record.client, caller.name)
         self._changed(record)
         return record.view()
 
     def unlock(self, client: str, caller: Caller) -> None:
         caller.require(Scope.RULE)
-        self.home.vault.unlock(self._enrolled(client), caller.name)
+        self._registers.of(client).unlock(self._enrolled(client), caller.name)
 
     def erase(self, client: str, caller: Caller) -> None:
         caller.require(Scope.ERASE)
-        with self.home.vault.transaction():
-            name = self._enrolled(client)
-            self.home.vault.erase(name)
-            self.home.vault.record_event("erasure ordered", details={"operator": caller.name})
+        self._registers.of(client).erase(name := self._enrolled(client), caller.name)
         self._turns.stop(Ending.CLIENT_CHANGED, lambda running: running.client == name)
 
     def configure(self, trait: str, caller: Caller, *, enabled: bool) -> None:
@@ -200,12 +213,14 @@ class Reception:
                     raise Refused(Code.REFERENCE_REUSED, cause, "Use a new reference for each request.")
                 return earlier.view()
             self._turns.require_free()
+            register = self._registers.of(client := self._client_of(request))
             with self.home.vault.transaction():
                 self._ledger.abandon_leftovers()
                 record = SessionRecord(
                     reference=checked_name(request.reference, "reference"),
                     kind=kind,
-                    client=self._client_of(request),
+                    client=client,
+                    at_centre=register.remote,
                     activity=activity,
                     requested_by=caller.name,
                     channel=caller.channel,
@@ -215,7 +230,7 @@ class Reception:
                 self._ledger.put(record)
             name_holder(self.home.folder, f"{SERVICE}, in {described(record)}")
             session = Session(record, self._person, self._changed)
-            conduct = Conduct(self.home, self._models, self.desk, self._ledger, session, self._states)
+            conduct = Conduct(self.home, self._models, self.desk, self._ledger, register, session, self._states)
             self._turns.begin(conduct, work, self._ended)
         self._changed()
         return record.view()
@@ -223,15 +238,18 @@ class Reception:
     def _client_of(self, request: VerifyRequest | EnrolRequest | TriggerRequest) -> str | None:
         if isinstance(request, TriggerRequest):
             return None
-        if isinstance(request, VerifyRequest) or request.mode != "new":
+        if isinstance(request, VerifyRequest):
+            with suppress(CentreUnreachable):  # the session then ends in a referral that says so
+                return self._enrolled(request.client)
+        elif request.mode != "new":
             return self._enrolled(request.client)
-        if self.home.vault.summary(request.client):
+        elif self._registers.of(request.client).status(request.client):
             cause = f"{request.client!r} is already enrolled"
             raise Refused(Code.ALREADY_ENROLLED, cause, 'Use the mode "add" or "replace".')
         return checked_name(request.client)
 
     def _enrolled(self, client: str) -> str:
-        if found := self.home.vault.summary(client):
+        if found := self._registers.of(client).status(client):
             return found.name
         raise Refused(Code.UNKNOWN_CLIENT, f"No client is enrolled as {client!r}", "Check the name, or enrol them.")
 

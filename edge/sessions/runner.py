@@ -14,7 +14,7 @@ from biostation.edge.sessions.messages import Ending, Kind, SessionRecord, Verdi
 from biostation.edge.sessions.session import Stopped
 from biostation.edge.vault import UnknownClient
 from biostation.edge.verifier.decision import Reason
-from biostation.edge.verifier.verification import ClientChanged
+from biostation.edge.verifier.register import CentreUnreachable, ClientChanged
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ class Runner:
             timer.cancel()
 
     def _store(self, storing: Storing) -> None:
-        with self._conduct.home.vault.transaction():
+        with self._conduct.register.transaction():
             record = self._conduct.ledger.finish(self.session.record.reference, storing())
         self.ended_s, self.result = time.monotonic(), record
         log.info("%s's %s session ended: %s, %s", record.requested_by, record.kind, record.outcome, record.reason)
@@ -105,6 +105,8 @@ class Runner:
             return Conclusion(Verdict.ABANDONED, self.session.ending or Ending.STATION_FAULT)
         if isinstance(error, ClientChanged | UnknownClient):
             return Conclusion(Verdict.ABANDONED, Ending.CLIENT_CHANGED)
+        if isinstance(error, CentreUnreachable):
+            return Conclusion(Verdict.REFER if verifying else Verdict.FAILED, Reason.CENTRE_UNREACHABLE, str(error))
         ending = next((ending for kind, ending in FAILURES.items() if isinstance(error, kind)), Ending.STATION_FAULT)
         if verifying or ending is Ending.STATION_FAULT:
             ending = Ending.STATION_FAULT

@@ -4,21 +4,17 @@ Nothing here sees a score. That is what keeps a session's false match rate withi
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from biostation.core.config import Activity
-from biostation.core.samples import UnitAnswer
 from biostation.drivers import Driver
 from biostation.drivers.slot_unit import SlotUnit
 from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.fusion.evidence import Panel, Witness
 from biostation.edge.modalities import TRAITS
 from biostation.edge.station.health import DeviceState
-from biostation.edge.verifier.models import kind_of
 from biostation.edge.verifier.policy import Claim
-from biostation.edge.verifier.verification import Verification
+from biostation.edge.verifier.register import Brief
 
-LOOKS = 3  # at the evidence in one session; each is held to this share of the activity's target
 ERROR_WORTH_A_SECOND = 0.001  # when ordering traits: how much error rate is traded for less waiting
 
 WHOLE_PERSON = frozenset({"hand", "eyes", "mouth"})
@@ -49,38 +45,27 @@ class Source:
 
     @property
     def usable(self) -> bool:
-        return all(option.state in (DeviceState.READY, DeviceState.ASLEEP) for option in self.options)
+        return all(option.state.usable for option in self.options)
 
     @property
     def occupies(self) -> frozenset[str]:
         return frozenset().union(*(OCCUPIES.get(option.trait, WHOLE_PERSON) for option in self.options))
 
 
-def sources_of(
-    verification: Verification, drivers: Mapping[str, Driver], states: Mapping[str, DeviceState]
-) -> list[Source]:
+def sources_of(brief: Brief, drivers: Mapping[str, Driver], states: Mapping[str, DeviceState]) -> list[Source]:
     """All that this client could give at this desk if every device worked, the best first."""
     by_source: dict[str, list[Option]] = {}
-    for trait in dict.fromkeys(template.trait for template in verification.templates):
-        if option := _best_option(verification, trait, drivers, states):
+    for trait in dict.fromkeys(held.trait for held in brief.held):
+        if option := _best_option(brief, trait, drivers, states):
             by_source.setdefault(TRAITS[trait].source, []).append(option)
 
     def cost(option: Option) -> tuple[bool, bool, float]:
         effort = ERROR_WORTH_A_SECOND * TRAITS[option.trait].deadline_s
-        went_badly = option.trait in verification.standing.poor_traits
+        went_badly = option.trait in brief.standing.poor_traits
         return went_badly, option.state is DeviceState.ASLEEP, option.calibration.equal_error_rate + effort
 
     sources = [Source(name, tuple(options)) for name, options in by_source.items()]
     return sorted(sources, key=lambda source: max(map(cost, source.options)))
-
-
-def session_claim(verification: Verification) -> Claim:
-    """After a failure it takes one trait more, if the client has one. Broken devices count, so the bar never drops."""
-    activity = verification.claim.activity
-    sources = {TRAITS[trait].source for trait in verification.expected}
-    needed = activity.sources + (verification.standing.failures > 0 and len(sources) > activity.sources)
-    each_look = Activity.model_construct(target_fmr=activity.target_fmr / LOOKS, sources=needed)
-    return replace(verification.claim, activity=each_look, may_retry=False)
 
 
 def suffice(sources: Iterable[Source], claim: Claim) -> bool:
@@ -101,16 +86,14 @@ def next_together(heard: Sequence[Source], waiting: Sequence[Source], claim: Cla
 
 
 def _best_option(
-    verification: Verification, trait: str, drivers: Mapping[str, Driver], states: Mapping[str, DeviceState]
+    brief: Brief, trait: str, drivers: Mapping[str, Driver], states: Mapping[str, DeviceState]
 ) -> Option | None:
     """A working device before a broken one, and then the kind that the client enrolled with."""
     ranked = []
     for device, driver in drivers.items():
-        for template in verification.templates:
-            of_a_unit = UnitAnswer in kind_of(template.model_id).sample_types
-            suits = driver.trait == template.trait == trait and of_a_unit == isinstance(driver, SlotUnit)
-            if suits and (calibrations := verification.calibrations(template, driver.device_model)):
-                largest = min(calibrations, key=lambda calibration: calibration.lowest_fmr)
-                rank = states[device] is DeviceState.FAULTY, driver.device_model != template.device_model
-                ranked.append((rank, Option(trait, device, states[device], largest)))
+        for held in brief.held:
+            suits = driver.trait == held.trait == trait and held.of_a_unit == isinstance(driver, SlotUnit)
+            if suits and (calibration := held.calibrations.get(driver.device_model)):
+                rank = not states[device].usable, driver.device_model != held.device_model
+                ranked.append((rank, Option(trait, device, states[device], calibration)))
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None

@@ -43,6 +43,7 @@ class Reason(StrEnum):
     INVALID_SCORE = "invalid_score"
     LOCKED_OUT = "locked_out"
     NOT_STORED = "not_stored"
+    CENTRE_UNREACHABLE = "centre_unreachable"
 
 
 class Status(StrEnum):
@@ -54,6 +55,7 @@ class Status(StrEnum):
     SET_ASIDE = "set_aside"
     NOT_ENROLLED = "not_enrolled"
     NOT_CALIBRATED = "not_calibrated"
+    OTHER_MODEL = "other_model"  # the station and the template do not share a model
     SPOOF_SUSPECTED = "spoof_suspected"
     INVALID_SCORE = "invalid_score"
     REPLAY = "replay"
@@ -97,9 +99,9 @@ class Decision:
     @property
     def station_at_fault(self) -> bool:
         """True if it was the station that failed, not the person."""
-        broken = any(result.status is Status.DEVICE_FAULT for result in self.traits)
+        broken = any(result.status in (Status.DEVICE_FAULT, Status.OTHER_MODEL) for result in self.traits)
         short = self.reason in (Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
-        return self.reason is Reason.NOT_STORED or (broken and short)
+        return self.reason in (Reason.NOT_STORED, Reason.CENTRE_UNREACHABLE) or (broken and short)
 
     def __bool__(self) -> bool:
         """So that `if station.verify(...)` cannot let a referral through."""

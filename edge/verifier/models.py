@@ -1,6 +1,9 @@
 """A home's background models and calibrations. None is ever removed, so no template is stranded."""
 
 import json
+import os
+from fnmatch import fnmatch
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 from urllib.parse import quote
@@ -36,18 +39,31 @@ class ModelStore:
     def __init__(self, home: Path) -> None:
         self._folder = home / MODELS_NAME
         self._loaded: dict[str, Matcher[Any]] = {}
-        self._shipped: dict[str, Matcher[Any]] = {}
+        self._shipped: dict[type, Matcher[Any]] = {}
 
     def current(self, kind: type[Matcher[Any]]) -> Matcher[Any] | None:
         """The model for new templates, or None if it has yet to be fetched."""
         choice = self._folder / f"{kind.name}.json"
         if choice.exists():
             return self.load(_read(Choice, choice).model_id)
-        if kind.fetched:
+        return self._shipped_model(kind)
+
+    def is_current(self, matcher: Matcher[Any]) -> bool:
+        current = self.current(matcher_kind(matcher.name))
+        return current is not None and current.model_id == matcher.model_id
+
+    def find(self, model_id: str) -> Matcher[Any] | None:
+        """The model that another computer names, if this home or this release has it."""
+        if model_id in self._loaded:
+            return self._loaded[model_id]
+        try:
+            kind = kind_of(model_id)
+        except (InputError, VaultError):
             return None
-        if kind.name not in self._shipped:
-            self._shipped[kind.name] = kind.shipped()
-        return self._shipped[kind.name]
+        if any(path.parent.name == model_id for path in self._folder.glob(f"{kind.name}.*/background.npz")):
+            return self.load(model_id)
+        shipped = self._shipped_model(kind)
+        return shipped if shipped and shipped.model_id == model_id else None
 
     def default(self, trait: Trait, sample: Sample, matcher_name: str | None = None) -> Matcher[Any]:
         """The best installed matcher that takes this kind of sample, or the one that is named."""
@@ -95,9 +111,20 @@ class ModelStore:
     def calibrations(self, model_id: str, device_model: str, *, live: bool) -> list[Calibration]:
         """Those that may be used, most fitting first. A live home takes only one made for this device model."""
         own = self._calibration_file(model_id, device_model)
-        others = [*sorted(own.parent.glob("calibration-*.json")), own.parent / "starter.json"]
-        paths = [own] if live else dict.fromkeys([own, *others])
-        return [_read(Calibration, path) for path in paths if path.exists()]
+        try:
+            files = {entry.name: entry for entry in os.scandir(own.parent)}
+        except FileNotFoundError:
+            return []
+        others = (
+            [] if live else [*sorted(name for name in files if fnmatch(name, "calibration-*.json")), "starter.json"]
+        )
+        found = [files[name] for name in dict.fromkeys([own.name, *others]) if name in files]
+        return [_calibration(each.path, each.inode(), each.stat().st_mtime_ns) for each in found]
+
+    def _shipped_model(self, kind: type[Matcher[Any]]) -> Matcher[Any] | None:
+        if kind not in self._shipped and not kind.fetched:
+            self._shipped[kind] = kind.shipped()
+        return self._shipped.get(kind)
 
     def _calibration_file(self, model_id: str, device_model: str) -> Path:
         return self._folder / model_id / f"calibration-{quote(device_model, safe='')}.json"
@@ -117,6 +144,12 @@ def kind_of(model_id: str) -> type[Matcher[Any]]:
         if model_id.startswith(f"{kind.name}.{kind.version}."):
             return kind
     raise VaultError(f"The model {model_id} is of another release", "Install that release or a newer one.")
+
+
+@lru_cache(maxsize=256)
+def _calibration(path: str, *_version: int) -> Calibration:
+    """Parsed again only when the file has been replaced or changed."""
+    return _read(Calibration, Path(path))
 
 
 def _read(kind: type[Document], path: Path) -> Document:

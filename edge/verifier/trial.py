@@ -1,0 +1,195 @@
+"""The vault's half of a verification: comparison, decision and storing, wherever the vault is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+
+from biostation.core.config import Activity, Config
+from biostation.core.errors import InputError
+from biostation.core.samples import UnitAnswer
+from biostation.edge.fusion.calibration import Calibration
+from biostation.edge.modalities import TRAITS
+from biostation.edge.vault import Standing, StoredTemplate
+from biostation.edge.verifier.decision import Decision, Origin, Reason, Status, TraitResult
+from biostation.edge.verifier.home import Home
+from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.policy import Claim, Hearing, decide
+from biostation.edge.verifier.probe import Probe
+from biostation.edge.verifier.register import LOOKS, Brief, ClientChanged, Glance, Held, Summons, Testimony
+from biostation.edge.verifier.renewal import renewed_templates
+
+MORE_MAY_HELP = (Reason.NO_MATCH, Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
+
+
+@dataclass(frozen=True)
+class Heard:
+    result: TraitResult
+    device_model: str = ""
+    digests: tuple[bytes, ...] = ()
+
+
+@dataclass
+class Minutes:
+    """All that a trial remembers, so that another process can carry it on. They hold no features."""
+
+    template_ids: frozenset[str]
+    heard: dict[str, Heard] = field(default_factory=dict)
+    looks: int = 0  # at which the evidence was held against a threshold
+    charged: bool = False  # it has been counted as a failure
+
+
+def is_locked_out(standing: Standing, config: Config) -> bool:
+    return standing.failures >= config.sessions.lockout_failures
+
+
+def require_live(given: Origin, label: str) -> None:
+    if given is not Origin.LIVE:
+        raise InputError(
+            f"{label}: a live home verifies only from its devices", "Use a test home for files and simulators."
+        )
+
+
+class VaultTrial:
+    def __init__(self, home: Home, models: ModelStore, summons: Summons, minutes: Minutes | None = None) -> None:
+        self._config, self._vault, self._models, self._summons = home.config, home.vault, models, summons
+        client = self._client = summons.client
+        self.minutes = minutes or Minutes(frozenset(self._vault.template_ids(client)))
+        self._templates = self._vault.templates(client)
+        standing = self._vault.standing(client)
+        self._standing = replace(standing, failures=max(standing.failures - self.minutes.charged, 0))
+        at_desk = {trait for trait, _ in summons.sensors if summons.at_desk}
+        self._expected = at_desk & {template.trait for template in self._templates}
+        self.claim = self._claim()
+
+    @cached_property
+    def brief(self) -> Brief:
+        return Brief(
+            self.claim, tuple(map(self._held, self._templates)), self._standing, self._vault.slots(self._client)
+        )
+
+    def look(self, news: Sequence[Testimony]) -> Glance:
+        self._hear(news)
+        decision = decide(self.claim, self._hearings())
+        if decision.counts_as_failure and not self.minutes.charged:
+            with self._vault.transaction():
+                self._require_same_client()
+                standing = self._vault.standing(self._client)
+                self._vault.set_standing(self._client, replace(standing, failures=standing.failures + 1))
+            self.minutes.charged = True
+        scored = frozenset(result.trait for result in decision.traits if result.status is Status.SCORED)
+        weighed = any(each.trait in scored for each in news) and self._could_suffice(decision)
+        self.minutes.looks += weighed
+        hopeless = weighed and (decision.evidence or 0) < -(decision.threshold or 0)
+        return Glance(scored, decision.reason in MORE_MAY_HELP and not hopeless and self.minutes.looks < LOOKS)
+
+    def conclude(self, news: Sequence[Testimony], renewals: Sequence[Probe] = ()) -> Decision:
+        """Decide and store in one transaction, so that of two callers with one sample the second meets a replay."""
+        self._hear(news)
+        with self._vault.transaction():
+            self._require_same_client()
+            hearings = self._hearings()
+            decision = decide(self.claim, hearings)
+            self._vault.record_decision(self._client, asdict(decision), self._digests())
+            if self._summons.at_desk:
+                self._update_standing(decision)
+            if decision.accepted:
+                for template in renewed_templates(self._models, self.claim, renewals, hearings, self._templates):
+                    self._vault.add_template(self._client, template, reason="strong acceptance")
+        return decision
+
+    def calibrations(self, model_id: str, device_model: str) -> list[Calibration]:
+        if not self._of_a_unit(model_id):
+            return self._models.calibrations(model_id, device_model, live=self._vault.live)
+        rates = self._config.vein_unit
+        return [Calibration.from_error_rates(model_id, device_model, rates.fmr, rates.fnmr)] if rates else []
+
+    def _claim(self) -> Claim:
+        name = self._summons.activity or self._config.default_activity
+        locked_out = self._summons.at_desk and is_locked_out(self._standing, self._config)
+        activity = self._config.activity(name)
+        claim = Claim(self._client, name, activity, self._config.fusion, not self._vault.live, locked_out)
+        return replace(claim, activity=self._each_look(activity), may_retry=False) if self._summons.adaptive else claim
+
+    def _each_look(self, activity: Activity) -> Activity:
+        """After a failure it takes one trait more, if the client has one. Broken devices count: the bar never drops."""
+        sources = {TRAITS[trait].source for trait in self._expected}
+        needed = activity.sources + (self._standing.failures > 0 and len(sources) > activity.sources)
+        return Activity.model_construct(target_fmr=activity.target_fmr / LOOKS, sources=needed)
+
+    def _could_suffice(self, decision: Decision) -> bool:
+        """Were these traits held against a threshold? It does not depend on their scores."""
+        sources = {TRAITS[result.trait].source for result in decision.traits if result.status is Status.SCORED}
+        return len(sources) >= self.claim.activity.sources and decision.reason is not Reason.UNSUPPORTED_TARGET
+
+    def _held(self, template: StoredTemplate) -> Held:
+        trait, model_id = template.trait, template.model_id
+        found = {model: self.calibrations(model_id, model) for gives, model in self._summons.sensors if gives == trait}
+        largest = {model: min(each, key=lambda one: one.lowest_fmr) for model, each in found.items() if each}
+        return Held(trait, model_id, template.device_model, self._of_a_unit(model_id), largest)
+
+    def _of_a_unit(self, model_id: str) -> bool:
+        return UnitAnswer in self._models.load(model_id).sample_types
+
+    def _hear(self, news: Sequence[Testimony]) -> None:
+        """Nothing is scored for a client who is locked out, so that nothing can be learnt by trying on."""
+        for each in () if self.claim.locked_out else news:
+            if each.trait in self.minutes.heard:
+                raise InputError(f"{each.trait} is given more than once", "Verify with one sample of each trait.")
+            if isinstance(each, Probe):
+                self.minutes.heard[each.trait] = Heard(self._score(each), each.device_model, each.digests)
+            elif each.status is Status.SCORED:
+                raise InputError(f"{each.trait} came with a score instead of features", "Only the vault's side scores.")
+            else:
+                self.minutes.heard[each.trait] = Heard(each)
+
+    def _score(self, probe: Probe) -> TraitResult:
+        if self._vault.live:
+            require_live(probe.origin, probe.label)
+        result = TraitResult(probe.trait, Status.OTHER_MODEL, probe.origin, model_id=probe.model_id)
+        suited = [
+            each.arrays for each in self._templates if (each.trait, each.model_id) == (probe.trait, probe.model_id)
+        ]
+        if not suited:
+            return replace(result, note=f"The client has no template of the model {probe.model_id}.")
+        if not self.calibrations(probe.model_id, probe.device_model):
+            return replace(result, status=Status.NOT_CALIBRATED, note=uncalibrated(probe.device_model))
+        features = probe.features
+        score = float(self._models.load(probe.model_id).compare(suited[:1], features)[0])
+        if not (math.isfinite(score) and 0 <= features.quality <= 1):
+            return replace(result, status=Status.INVALID_SCORE, note="The matcher gave no finite score.")
+        return replace(result, status=Status.SCORED, score=score, quality=float(features.quality), note=features.hint)
+
+    def _digests(self) -> dict[bytes, str]:
+        return {digest: trait for trait, heard in self.minutes.heard.items() for digest in heard.digests}
+
+    def _hearings(self) -> list[Hearing]:
+        results, digests = {trait: heard.result for trait, heard in self.minutes.heard.items()}, self._digests()
+        for trait in map(digests.__getitem__, self._vault.seen_before(self._client, digests)):
+            note = "This sample repeats an enrolled or earlier one."
+            results[trait] = replace(results[trait], status=Status.REPLAY, note=note)
+        unscored = self._expected - {trait for trait, result in results.items() if result.status is Status.SCORED}
+        return [self._hearing(result, unscored) for result in results.values()]
+
+    def _hearing(self, result: TraitResult, unscored: set[str]) -> Hearing:
+        """The traits of one source count only together, so that unplugging the depth camera lets no photograph in."""
+        if result.status is not Status.SCORED or result.model_id is None:
+            return Hearing(result)
+        if missing := [trait for trait in unscored if TRAITS[trait].source == TRAITS[result.trait].source]:
+            note = f"It counts only with {missing[0]}."
+            return Hearing(TraitResult(result.trait, Status.SET_ASIDE, result.origin, note))
+        return Hearing(result, self.calibrations(result.model_id, self.minutes.heard[result.trait].device_model))
+
+    def _require_same_client(self) -> None:
+        if not self.minutes.template_ids <= self._vault.template_ids(self._client):
+            raise ClientChanged(f"{self._client!r} was erased or enrolled afresh meanwhile", "Start again.")
+
+    def _update_standing(self, decision: Decision) -> None:
+        charge = decision.counts_as_failure and not self.minutes.charged
+        failures = 0 if decision else self._vault.standing(self._client).failures + charge
+        poor_traits = [result.trait for result in decision.traits if result.status is Status.UNUSABLE]
+        self._vault.set_standing(self._client, Standing(failures, poor_traits))
+
+
+def uncalibrated(device_model: str) -> str:
+    return f"There is no calibration or configured error rate for {device_model!r}."
