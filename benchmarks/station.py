@@ -26,7 +26,7 @@ from biostation.edge.sessions.messages import Verdict
 from biostation.simulators.people.face import face
 from biostation.simulators.people.signature import signature
 from biostation.simulators.people.voice import voice
-from biostation.workflows.demo.serve import DEVICES
+from biostation.workflows.simulation.control import USUAL_DRIVERS
 
 DECISION_MS, CORES, PSS_MB, READY_S, COMMAND_S = 100, 0.5, 1000, 3.0, 1.5
 SESSION_SPEED = 12.0  # of the recordings; the streams are measured in real time
@@ -58,7 +58,7 @@ class Figure:
 
 def decisions(station: StationProcess, teller: Teller) -> Iterator[Figure]:
     """Each source alone, so that each comes last; every pair; and the critical activity with all devices."""
-    traits = [DRIVERS[device].trait for device in DEVICES]
+    traits = [DRIVERS[device].trait for device in USUAL_DRIVERS]
     sources = list(dict.fromkeys(TRAITS[trait].source for trait in traits))
     sessions = [
         (f"sources-{count}", chosen)
@@ -154,13 +154,13 @@ def _timed(name: str, times_s: Sequence[float], target_s: float) -> Figure:
 def figures(scratch: Path) -> Iterator[Figure]:
     credential = make_home(home := scratch / "home", scratch / "vault.key", TABLES)
     with (
-        StationProcess(Setting(home, DEVICES, SESSION_SPEED), scratch) as station,
+        StationProcess(Setting(home, USUAL_DRIVERS, SESSION_SPEED), scratch) as station,
         closing(Teller(station, credential)) as teller,
     ):
         station.await_devices()
-        teller.enrol(CLIENT, DEVICES)
+        teller.enrol(CLIENT, USUAL_DRIVERS)
         yield from decisions(station, teller)
-    with StationProcess(Setting(home, DEVICES, 1.0, CAMERA_HZ), scratch) as station:
+    with StationProcess(Setting(home, USUAL_DRIVERS, 1.0, CAMERA_HZ), scratch) as station:
         yield from starts(station)
         yield from streams(station)
     yield command(scratch)

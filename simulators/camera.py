@@ -4,14 +4,14 @@ The frames travel in IVF, the simplest container that stamps each one, as the ke
 """
 
 import itertools
+import os
 import socket
 import struct
-import tempfile
+import time
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
-from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -20,8 +20,12 @@ from numpy.typing import NDArray
 
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.core.samples import Image
+from biostation.core.settings.simulator import FaultKind
+from biostation.simulators.faults import REFUSALS, STREAM_FAULTS
 from biostation.simulators.frames import FrameSimulator
+from biostation.simulators.links.place import new_place, occupied
 from biostation.simulators.listener import Listener
+from biostation.simulators.simulator import BATCH_S
 
 WIDTH_PX, HEIGHT_PX = 640, 480
 SMALL_PICTURE_SHARE = 0.75  # of the frame's height or width
@@ -34,6 +38,7 @@ FRAME_HEADER = struct.Struct("<IQ")
 
 class _CameraSimulator(FrameSimulator):
     plays = Image
+    possible_faults = STREAM_FAULTS | REFUSALS
     fourcc: ClassVar[bytes]
     backdrop_levels: ClassVar[tuple[int, int]]  # at the top and at the bottom
 
@@ -41,14 +46,23 @@ class _CameraSimulator(FrameSimulator):
         super().__init__(speed)
         column = np.linspace(*self.backdrop_levels, HEIGHT_PX).astype(np.uint8)
         self._backdrop = np.repeat(column[:, None], WIDTH_PX, axis=1)
-        self._empty = self._exposed(self._backdrop)
+        self._path = new_place("camera")
         noise = np.random.default_rng(0).integers(-1, 2, WIDTH_PX * HEIGHT_PX + NOISE_PATTERNS, np.int8)
         self._noise = noise.view(np.uint8)
-        self._noise_starts = itertools.cycle(range(NOISE_PATTERNS))
 
     @abstractmethod
     def _raw(self, pixels: MatLike) -> MatLike:
         """A grey or colour picture in the layout that `fourcc` names, which begins with the brightness."""
+
+    @abstractmethod
+    def _picture(self, raw: NDArray[np.uint8]) -> MatLike:
+        """The reverse of `_raw`."""
+
+    @classmethod
+    def require_possible(cls, fault: FaultKind) -> None:
+        super().require_possible(fault)
+        if fault is FaultKind.DENIED and os.geteuid() == 0:
+            raise InputError("A simulated camera cannot be denied to root", "Run the station as another user.")
 
     @property
     def settings(self) -> Mapping[str, object]:
@@ -57,13 +71,21 @@ class _CameraSimulator(FrameSimulator):
     def _plug_in(self, resources: ExitStack) -> None:
         if not hasattr(socket, "AF_UNIX"):
             raise DeviceError(Fault.ABSENT, "The simulated camera needs Unix sockets", "Run it on Linux or macOS.")
-        self._path = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="biostation-"))) / "camera"
-        self._listener = Listener(socket.create_server(str(self._path), family=socket.AF_UNIX), self._switch_on)
+        self._empty = self._exposed(self._backdrop)
+        self._frame_numbers = itertools.count(self.seed)
+        resources.enter_context(occupied(self._path))
+        server = socket.create_server(str(self._path), family=socket.AF_UNIX)
+        self._listener = Listener(server, self._switch_on, busy=self.refusal is FaultKind.BUSY)
         resources.callback(self._listener.close)
+        if self.refusal is FaultKind.DENIED:
+            self._path.parent.chmod(0)
+            resources.callback(self._path.parent.chmod, 0o700)
 
     def _switch_on(self) -> Iterator[bytes]:
         """The header, and at once the dark frames of an exposure that settles."""
         yield STREAM_HEADER.pack(b"DKIF", 0, STREAM_HEADER.size, self.fourcc, WIDTH_PX, HEIGHT_PX, self.rate_hz, 1, 0)
+        while self.stalled and self._plugged_in:
+            time.sleep(BATCH_S)
         first_s = self._clock_s - (len(SETTLING_GAINS) - 1) / self.rate_hz
         for index, gain in enumerate(SETTLING_GAINS):
             yield self._encode(
@@ -85,12 +107,15 @@ class _CameraSimulator(FrameSimulator):
         """With room for the noise."""
         return np.asarray(self._raw(pixels), np.uint8).clip(1, 254).ravel()
 
+    def _altered(self, reading: NDArray[np.uint8], change: Callable[[Any], Any]) -> NDArray[np.uint8]:
+        return self._exposed(change(Image(np.asarray(self._picture(reading.reshape(-1, WIDTH_PX)), np.uint8))).pixels)
+
     def _rest(self) -> NDArray[np.uint8]:
         return self._empty
 
     def _encode(self, reading: NDArray[np.uint8], clock_s: float) -> bytes:
         frame = reading.copy()
-        start = next(self._noise_starts)
+        start = 0 if FaultKind.FREEZE in self.faults else next(self._frame_numbers) % NOISE_PATTERNS
         frame[: WIDTH_PX * HEIGHT_PX] += self._noise[start : start + WIDTH_PX * HEIGHT_PX]
         return FRAME_HEADER.pack(len(frame), round(clock_s * self.rate_hz) + len(SETTLING_GAINS)) + frame.data
 
@@ -106,6 +131,9 @@ class ColourCameraSimulator(_CameraSimulator):
         colour = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
         return cv2.cvtColor(colour, cv2.COLOR_BGR2YUV_I420)
 
+    def _picture(self, raw: NDArray[np.uint8]) -> MatLike:
+        return cv2.cvtColor(raw, cv2.COLOR_YUV2BGR_I420)
+
 
 class InfraredCameraSimulator(_CameraSimulator):
     fourcc = b"Y800"
@@ -113,6 +141,9 @@ class InfraredCameraSimulator(_CameraSimulator):
 
     def _raw(self, pixels: MatLike) -> MatLike:
         return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+
+    def _picture(self, raw: NDArray[np.uint8]) -> MatLike:
+        return raw
 
 
 def _fitted(pixels: NDArray[np.uint8]) -> MatLike:

@@ -7,6 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from biostation.core.settings.simulator import SimulatorSettings
 from biostation.simulators.simulator import Simulator
 
 RATE_HZ = 6  # low, so that an idle camera costs little
@@ -18,6 +19,10 @@ SHOWN_FRAMES_AT_FULL_SPEED = 4
 class FrameSimulator(Simulator[NDArray[Any]]):
     rate_hz = RATE_HZ
     period_s = 1 / RATE_HZ
+
+    def configure(self, settings: SimulatorSettings) -> None:
+        super().configure(settings)
+        self.set_rate(settings.frame_rate_hz or RATE_HZ)
 
     def set_rate(self, rate_hz: int) -> None:
         """Before it is plugged in."""

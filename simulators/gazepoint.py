@@ -3,15 +3,17 @@
 import itertools
 import random
 import socket
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from biostation.core.errors import InputError
 from biostation.core.samples import Floats, GazeTrace
+from biostation.core.settings.simulator import FaultKind, SimulatorSettings
 from biostation.drivers.gazepoint.messages import Message, MessageReader
+from biostation.simulators.faults import STREAM_FAULTS
 from biostation.simulators.listener import Listener
 from biostation.simulators.simulator import REST_AFTER_S, REST_BEFORE_S, Simulator
 
@@ -21,7 +23,7 @@ SCREEN_PX = (1920, 1080)
 FIRST_NUMBER, FIRST_TIME_S = 43_333, 712.0  # the server ran before the driver came
 LONGEST_RECORDING_S = 3600
 FACTS = {
-    "PRODUCT_ID": {"VALUE": "GP3", "BUS": "USB2", "RATE": str(RATE_HZ)},
+    "PRODUCT_ID": {"VALUE": "GP3 (simulated)", "BUS": "USB2", "RATE": str(RATE_HZ)},
     "SCREEN_SIZE": {"X": "0", "Y": "0", "WIDTH": str(SCREEN_PX[0]), "HEIGHT": str(SCREEN_PX[1])},
 }
 
@@ -33,6 +35,17 @@ class GazepointSimulator(Simulator[Look]):
 
     plays = GazeTrace
     period_s = 1 / RATE_HZ
+    possible_faults = STREAM_FAULTS - {FaultKind.SATURATE}
+
+    def __init__(self, speed: float = 1.0) -> None:
+        super().__init__(speed)
+        self._facts = dict(FACTS)
+        with socket.create_server((HOST, 0)) as free:
+            self._port = free.getsockname()[1]
+
+    def configure(self, settings: SimulatorSettings) -> None:
+        super().configure(settings)
+        self._facts["SERIAL_ID"] = {"VALUE": settings.serial or "0"}
 
     @property
     def settings(self) -> Mapping[str, object]:
@@ -43,14 +56,13 @@ class GazepointSimulator(Simulator[Look]):
         self._zero_s = self._clock_s
 
     def _plug_in(self, resources: ExitStack) -> None:
-        self._random = random.Random(0)
+        self._random = random.Random(self.seed)
         self._numbers = itertools.count(FIRST_NUMBER)
         self._zero_s = -FIRST_TIME_S
         self._look = [0.5, 0.5]
         self._switched_on: set[str] = set()
-        server = socket.create_server((HOST, 0))
+        server = socket.create_server((HOST, self._port))
         server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._port = server.getsockname()[1]
         self._listener = Listener(server, self._start_afresh, self._hear)
         resources.callback(self._listener.close)
 
@@ -60,14 +72,13 @@ class GazepointSimulator(Simulator[Look]):
         return []
 
     def _hear(self, data: bytes) -> None:
-        self._send(
-            [self._obey(question).encode() + b"\r\n" for question in self._reader.feed(data)]
-        )  # with a bare line
+        """Each answer is followed by a bare line."""
+        self._send([self._obey(question).encode() + b"\r\n" for question in self._reader.feed(data)])
 
     def _obey(self, question: Message) -> Message:
         subject = question.values.get("ID", "")
-        if subject in FACTS:
-            return Message("ACK", {"ID": subject, **FACTS[subject]})
+        if subject in self._facts:
+            return Message("ACK", {"ID": subject, **self._facts[subject]})
         if question.tag != "SET" or not subject.startswith("ENABLE_SEND_"):
             return Message("NACK", {"ID": subject})
         switch = self._switched_on.add if question.values.get("STATE") == "1" else self._switched_on.discard
@@ -85,6 +96,11 @@ class GazepointSimulator(Simulator[Look]):
 
     def _rest(self) -> Look:
         return None
+
+    def _altered(self, reading: Look, change: Callable[[Any], Any]) -> Look:
+        if reading is None:
+            return None
+        return list(change(GazeTrace(np.zeros(1), np.array([reading]) * SCREEN_PX)).position_px[0] / SCREEN_PX)
 
     def _encode(self, reading: Look, clock_s: float) -> bytes:
         self._look = reading or self._look  # an invalid record carries stale numbers

@@ -1,5 +1,8 @@
 """A motion sensor that lies still, is moved as in a recording, and lies still again."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from biostation.core.errors import InputError
@@ -14,8 +17,8 @@ POSTURE_S = 1.0  # gravity's direction at rest is the mean over this much of the
 class InertialSensor:
     """Gives rows of acceleration (g) and rotation (degrees a second) at its own rate."""
 
-    def __init__(self) -> None:
-        self._random = np.random.default_rng(0)
+    def __init__(self, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
         self._gravity: Floats = np.array([0.0, 0.0, 1.0])
 
     def rest(self, count: int) -> Floats:
@@ -31,10 +34,17 @@ class InertialSensor:
         moving = np.column_stack([np.interp(grid_s, elapsed_s, axis) for axis in recorded.T])
         posture = round(POSTURE_S * rate_hz)
         before = self._rest_beside(moving[:posture], round((SETTLING_S + REST_BEFORE_S) * rate_hz))
-        return np.vstack([before, moving, self._rest_beside(moving[-posture:], round(REST_AFTER_S * rate_hz))])
+        after = self._rest_beside(moving[-posture:], round(REST_AFTER_S * rate_hz))
+        return np.vstack([before, moving, after])
 
     def _rest_beside(self, moving: Floats, count: int) -> Floats:
         mean_g = moving[:, :3].mean(axis=0)
         if mean_g.any():
             self._gravity = mean_g / np.linalg.norm(mean_g)
         return self.rest(count)
+
+
+def altered_rows(rows: Floats, change: Callable[[Any], Any]) -> Floats:
+    """For rows of acceleration and rotation, and a change to a Motion."""
+    motion = change(Motion(np.arange(len(rows), dtype=float), rows[:, :3], rows[:, 3:]))
+    return np.column_stack([motion.acceleration_g, motion.rotation_dps])

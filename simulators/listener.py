@@ -10,15 +10,17 @@ CLOSE_CHECK_S = 0.2  # where shutting a socket down does not wake those who wait
 
 
 class Listener:
-    """`greet` gives the first bytes for a new client, and `hear` gets what the client sends."""
+    """`greet` gives the first bytes for a new client, and `hear` gets what the client sends. `busy` admits nobody."""
 
     def __init__(
         self,
         server: socket.socket,
         greet: Callable[[], Iterable[bytes]],
         hear: Callable[[bytes], None] = lambda _: None,
+        *,
+        busy: bool = False,
     ) -> None:
-        self._server, self._greet, self._hear = server, greet, hear
+        self._server, self._greet, self._hear, self._busy = server, greet, hear, busy
         self._client: socket.socket | None = None
         self._writing = threading.RLock()
         self._closed = False
@@ -51,7 +53,7 @@ class Listener:
         self._hang_up()
 
     def _admit(self, client: socket.socket) -> None:
-        if self._client:
+        if self._client or self._busy:
             client.close()
             return
         with self._writing:

@@ -4,9 +4,10 @@ import ctypes
 import fcntl
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soxr
@@ -14,6 +15,7 @@ import soxr
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.core.samples import Audio, Floats
 from biostation.drivers.microphone import BLOCK_FRAMES, FULL_SCALE, load_portaudio
+from biostation.simulators.faults import STREAM_FAULTS
 from biostation.simulators.links.outlet import Outlet
 from biostation.simulators.simulator import REST_AFTER_S, REST_BEFORE_S, Simulator
 
@@ -35,6 +37,7 @@ class MicrophoneSimulator(Simulator[Floats]):
 
     plays = Audio
     period_s = BLOCK_FRAMES / NATIVE_RATE_HZ
+    possible_faults = STREAM_FAULTS  # the plugin has no way to refuse an open
 
     @property
     def settings(self) -> Mapping[str, object]:
@@ -42,7 +45,7 @@ class MicrophoneSimulator(Simulator[Floats]):
 
     def _plug_in(self, resources: ExitStack) -> None:
         _require_alsa()
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(self.seed)
         folder = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="biostation-")))
         fifo, config = folder / "sound", folder / "asound.conf"
         os.mkfifo(fifo, 0o600)
@@ -62,15 +65,21 @@ class MicrophoneSimulator(Simulator[Floats]):
             raise InputError("The recording is not finite", "Present another one.")
         sound = soxr.resample(sample.waveform, sample.rate_hz, NATIVE_RATE_HZ)
         padded = np.pad(sound, (round(REST_BEFORE_S * NATIVE_RATE_HZ), round(REST_AFTER_S * NATIVE_RATE_HZ)))
+        padded = self._heard(padded)
         starts = range(0, len(padded) - BLOCK_FRAMES, BLOCK_FRAMES)
         return ((start / NATIVE_RATE_HZ, padded[start : start + BLOCK_FRAMES]) for start in starts)
 
     def _rest(self) -> Floats:
-        return np.zeros(BLOCK_FRAMES)
+        return self._heard(np.zeros(BLOCK_FRAMES))
+
+    def _heard(self, sound: Floats) -> Floats:
+        return sound + NOISE_COUNTS / FULL_SCALE * self._random.standard_normal(len(sound), np.float32)
+
+    def _altered(self, reading: Floats, change: Callable[[Any], Any]) -> Floats:
+        return np.asarray(change(Audio(reading.astype(np.float32), NATIVE_RATE_HZ)).waveform)
 
     def _encode(self, reading: Floats, clock_s: float) -> bytes:
-        counts = reading * FULL_SCALE + NOISE_COUNTS * self._random.standard_normal(BLOCK_FRAMES, np.float32)
-        block: bytes = np.rint(counts).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16).tobytes()
+        block: bytes = np.rint(reading * FULL_SCALE).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16).tobytes()
         return block
 
     def _send(self, packets: list[bytes]) -> None:

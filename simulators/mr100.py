@@ -1,32 +1,39 @@
 """An MR100 on a pseudo-terminal, in the driver's default row layout."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
 from biostation.core.samples import Floats, Motion
+from biostation.core.settings.simulator import FaultKind
 from biostation.drivers.mr100.rows import RowLayout
+from biostation.simulators.faults import REFUSALS, STREAM_FAULTS
 from biostation.simulators.inertial import InertialSensor
 from biostation.simulators.links.serial_port import PseudoTerminal
 from biostation.simulators.simulator import Simulator
 
 LAYOUT = RowLayout()
 RANGE_G = 6
-FIRST_STAMP_MS = 2**LAYOUT.time_bits - 2000  # so that every run meets the wrap
 
 
 class Mr100Simulator(Simulator[list[int]]):
     plays = Motion
     period_s = 1 / LAYOUT.rate_hz
+    possible_faults = STREAM_FAULTS | REFUSALS | {FaultKind.WRAP}
+
+    def __init__(self, speed: float = 1.0) -> None:
+        super().__init__(speed)
+        self._port = PseudoTerminal()
 
     @property
     def settings(self) -> Mapping[str, object]:
         return {"port": self._port.path}
 
     def _plug_in(self, resources: ExitStack) -> None:
-        self._sensor = InertialSensor()
-        self._port = resources.enter_context(PseudoTerminal())
+        self._sensor = InertialSensor(self.seed)
+        resources.enter_context(self._port.refusing(self.refusal))
 
     def _script(self, sample: Motion) -> Iterable[tuple[float, list[int]]]:
         rows = _counts(self._sensor.replay(sample, LAYOUT.rate_hz))
@@ -35,8 +42,12 @@ class Mr100Simulator(Simulator[list[int]]):
     def _rest(self) -> list[int]:
         return _counts(self._sensor.rest(1))[0]
 
+    def _altered(self, reading: list[int], change: Callable[[Any], Any]) -> list[int]:
+        acceleration_g = (np.array([reading]) - LAYOUT.zero_count) / LAYOUT.counts_per_g
+        return _counts(change(Motion(np.zeros(1), acceleration_g)).acceleration_g)[0]
+
     def _encode(self, reading: list[int], clock_s: float) -> bytes:
-        stamp_ms = (FIRST_STAMP_MS + round(clock_s * 1000)) % 2**LAYOUT.time_bits
+        stamp_ms = round((clock_s - self._wraps_at_s) * 1000) % 2**LAYOUT.time_bits
         return b"%d,%d,%d,%d\r\n" % (stamp_ms, *reading)
 
     def _send(self, packets: list[bytes]) -> None:

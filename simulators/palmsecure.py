@@ -1,18 +1,22 @@
 """A first-generation PalmSecure, below pyusb."""
 
+import errno
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from typing import Any
 
 import cv2
 import numpy as np
+from usb.core import USBTimeoutError
 
 from biostation.core.samples import Image
 from biostation.drivers.links.usb import PIECE_BYTES
 from biostation.drivers.palmsecure import requests
 from biostation.drivers.palmsecure.requests import HEIGHT_PX, IMAGE_BYTES, WIDTH_PX, Request
+from biostation.simulators.faults import SIGNAL_FAULTS
 from biostation.simulators.links.usb import UsbDevice
-from biostation.simulators.pictures import grey_pixels
+from biostation.simulators.pictures import altered_view, grey_pixels
 from biostation.simulators.polled import PolledSimulator
 
 DESCRIPTOR = bytes.fromhex("12 01 00 02 FF 00 50 40 C5 04 84 10 00 01 01 02 00 01")
@@ -25,6 +29,7 @@ class PalmSecureSimulator(PolledSimulator):
     """A presented hand is held still at `distances` for three pictures. It is seen only while the lamps are on."""
 
     plays = Image
+    possible_faults = PolledSimulator.possible_faults | SIGNAL_FAULTS
 
     def __init__(self, speed: float = 1.0) -> None:
         super().__init__(speed)
@@ -39,7 +44,7 @@ class PalmSecureSimulator(PolledSimulator):
         return {"backend": self.usb}
 
     def _plug_in(self, resources: ExitStack) -> None:
-        resources.enter_context(self.usb)
+        resources.enter_context(self.usb.refusing(self.refusal))
 
     def _script(self, sample: Image) -> Iterable[tuple[float, bytes]]:
         pixels = grey_pixels(sample)
@@ -51,6 +56,9 @@ class PalmSecureSimulator(PolledSimulator):
         view[top : top + height, left : left + width] = cv2.resize(pixels, (width, height), interpolation=method)
         return [(0.0, view.tobytes())]
 
+    def _altered(self, reading: bytes, change: Callable[[Any], Any]) -> bytes:
+        return altered_view(reading, WIDTH_PX, change)
+
     def _send(self, packets: list[bytes]) -> None:
         self.usb.to_host.extend(packets)
 
@@ -59,6 +67,8 @@ class PalmSecureSimulator(PolledSimulator):
 
     def _obey(self, code: int, value: int, index: int, length: int) -> bytes:
         """Of a reply whose meaning is unknown, only the first byte and the length are the real sensor's."""
+        if self.stalled:
+            raise USBTimeoutError("Operation timed out", errno=errno.ETIMEDOUT)
         results = b""
         match code:
             case requests.KEY:

@@ -1,8 +1,9 @@
 """An R503 fingerprint reader on a pseudo-terminal, or its larger kin."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 from biostation.core.errors import InputError
 from biostation.core.samples import Image
 from biostation.drivers.r503.packets import GREY_STEP, SIZES_PX, Command, Kind, Packet, PacketReader, Status
+from biostation.simulators.faults import SIGNAL_FAULTS
 from biostation.simulators.links.serial_port import PseudoTerminal
-from biostation.simulators.pictures import grey_pixels
+from biostation.simulators.pictures import altered_view, grey_pixels
 from biostation.simulators.polled import PolledSimulator
 
 PAYLOAD_BYTES = 128
@@ -26,12 +28,14 @@ class R503Simulator(PolledSimulator):
     """A presented picture is one touch. `size` is the sensor's width and height."""
 
     plays = Image
+    possible_faults = PolledSimulator.possible_faults | SIGNAL_FAULTS
 
     def __init__(self, speed: float = 1.0, size: tuple[int, int] = SIZES_PX[0]) -> None:
         super().__init__(speed)
         if size not in SIZES_PX:
             raise InputError(f"No reader has the size {size}", f"Use {' or '.join(map(str, SIZES_PX))}.")
         self._size = size
+        self._port = PseudoTerminal(self._hear)
 
     @property
     def settings(self) -> Mapping[str, object]:
@@ -41,12 +45,14 @@ class R503Simulator(PolledSimulator):
         self._reader = PacketReader()
         self._unlocked = False
         self._taken: bytes | None = None
-        self._port = resources.enter_context(PseudoTerminal(self._hear))
+        resources.enter_context(self._port.refusing(self.refusal))
         self._port.write(POWER_UP)
 
     def _script(self, sample: Image) -> Iterable[tuple[float, bytes]]:
-        levels = np.rint(_window(grey_pixels(sample), *self._size).ravel() / GREY_STEP).astype(np.uint8)
-        return [(0.0, (levels[::2] << 4 | levels[1::2]).tobytes())]
+        return [(0.0, _window(grey_pixels(sample), *self._size).tobytes())]
+
+    def _altered(self, reading: bytes, change: Callable[[Any], Any]) -> bytes:
+        return altered_view(reading, self._size[0], change)
 
     def _send(self, packets: list[bytes]) -> None:
         for packet in packets:
@@ -78,7 +84,9 @@ class R503Simulator(PolledSimulator):
         return Status.BAD_PACKET
 
 
-def _data_packets(data: bytes) -> list[bytes]:
+def _data_packets(view: bytes) -> list[bytes]:
+    levels = np.rint(np.frombuffer(view, np.uint8) / GREY_STEP).astype(np.uint8)
+    data = (levels[::2] << 4 | levels[1::2]).tobytes()
     *pieces, last = (data[start : start + PAYLOAD_BYTES] for start in range(0, len(data), PAYLOAD_BYTES))
     return [*(Packet(Kind.DATA, piece).encode() for piece in pieces), Packet(Kind.LAST_DATA, last).encode()]
 

@@ -1,7 +1,8 @@
 """A RealSense below the maker's real library, as one of its software devices."""
 
+import itertools
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -11,37 +12,47 @@ from numpy.typing import NDArray
 
 from biostation.core.errors import InputError
 from biostation.core.samples import DepthImage, Floats
+from biostation.core.settings.simulator import FaultKind
 from biostation.drivers.realsense import HEIGHT_PX, STAMP_WRAP_MS, WIDTH_PX, load_realsense
+from biostation.simulators.faults import REFUSALS, STREAM_FAULTS
 from biostation.simulators.frames import FrameSimulator
 
 FOCAL_PX, CENTRE_PX = 384.207489, (319.480408, 236.351501)  # a real unit's
 MM_PER_COUNT = 0.25  # not the usual 1, so that a driver has to ask
-FIRST_STAMP_MS = STAMP_WRAP_MS - 2000  # so that every run meets the wrap
 WALL_MM = 4000
 CROP_FOCAL_PX = 365.0  # of a recording that does not tell: a Kinect v2's
 SMOOTH_MM = 10  # readings are blended along a surface, but never across an edge
+WALL_PATTERNS = 4099  # of noise, one count high: no live camera gives the same frame twice
+LIBRARY_ERRORS = {FaultKind.DENIED: "Permission denied", FaultKind.BUSY: "Device or resource busy"}
 
 HEADER = struct.Struct("<Qd")  # frame number, stamp
 
 
 class RealSenseSimulator(FrameSimulator):
     plays = DepthImage
+    possible_faults = STREAM_FAULTS | REFUSALS | {FaultKind.WRAP}
 
     def __init__(self, speed: float = 1.0, usb: str = "3.2") -> None:
         super().__init__(speed)
         self._usb = usb
         self._devices: list[Any] = []
-        self._wall = _counts(np.full((HEIGHT_PX, WIDTH_PX), WALL_MM, np.float32))
 
     @property
     def settings(self) -> Mapping[str, object]:
-        return {"backend": self._devices.copy}
+        return {"backend": self._listed}
+
+    def _listed(self) -> list[Any]:
+        if self.refusal and self._devices:
+            raise RuntimeError(LIBRARY_ERRORS[self.refusal])
+        return self._devices.copy()
 
     def _plug_in(self, resources: ExitStack) -> None:
         self._rs = rs = load_realsense()
+        noise = np.random.default_rng(self.seed).integers(0, 2, HEIGHT_PX * WIDTH_PX + WALL_PATTERNS, np.uint16)
+        self._walls, self._wall_starts = round(WALL_MM / MM_PER_COUNT) + noise, itertools.cycle(range(WALL_PATTERNS))
         device = rs.software_device()
         device.register_info(rs.camera_info.name, "Simulated RealSense")
-        device.register_info(rs.camera_info.serial_number, "simulated")
+        device.register_info(rs.camera_info.serial_number, self.serial or "simulated")
         device.register_info(rs.camera_info.usb_type_descriptor, self._usb)
         self._sensor = device.add_sensor("Stereo Module")
         self._sensor.add_read_only_option(rs.option.depth_units, MM_PER_COUNT / 1000)
@@ -61,12 +72,14 @@ class RealSenseSimulator(FrameSimulator):
         return _counts(_through_own_lens(sample))
 
     def _rest(self) -> NDArray[np.uint16]:
-        return self._wall
+        return self._walls[next(self._wall_starts) :][: HEIGHT_PX * WIDTH_PX].reshape(HEIGHT_PX, WIDTH_PX)
+
+    def _altered(self, reading: NDArray[np.uint16], change: Callable[[Any], Any]) -> NDArray[np.uint16]:
+        return _counts(change(DepthImage(reading.astype(np.float32) * MM_PER_COUNT)).depth_mm)
 
     def _encode(self, reading: NDArray[np.uint16], clock_s: float) -> bytes:
-        return (
-            HEADER.pack(round(clock_s * self.rate_hz), (FIRST_STAMP_MS + 1000 * clock_s) % STAMP_WRAP_MS) + reading.data
-        )
+        stamp_ms = 1000 * (clock_s - self._wraps_at_s) % STAMP_WRAP_MS
+        return HEADER.pack(round(clock_s * self.rate_hz), stamp_ms) + reading.data
 
     def _send(self, packets: list[bytes]) -> None:
         for packet in packets:

@@ -1,23 +1,27 @@
 """What every simulator shares: a clock, a thread that plays recordings on it, and faults."""
 
-import random
+import math
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.core.samples import Sample
+from biostation.core.settings.simulator import FaultKind, FaultStep, SimulatorSettings
+from biostation.core.validation import validated
+from biostation.simulators.faults import LINK_FAULTS, REFUSALS, SIGNAL_FAULTS, USUAL_SIZES, Faults, size_of
+from biostation.simulators.faults.packets import BadLink
+from biostation.simulators.faults.signals import BadSensor, on_own_clock
 
 REST_BEFORE_S = 1.0
 REST_AFTER_S = 3.0
 BATCH_S = 0.01
 BATCH_BYTES = 16_384
 UNHEARD_S = 1.0
-GARBLED_SHARE = 0.25  # of a packet
 STOP_DEADLINE_S = 10.0
 
 Reading = TypeVar("Reading")
@@ -32,26 +36,33 @@ class Simulator(ABC, Generic[Reading]):
 
     plays: ClassVar[type[Sample]]
     period_s: float | None = None  # between readings at rest; None for a device that then says nothing
-    stalled = False  # set it for a device that stays connected and sends nothing
+    possible_faults: ClassVar[frozenset[FaultKind]] = LINK_FAULTS
 
     def __init__(self, speed: float = 1.0) -> None:
         if not speed > 0:
             raise InputError(f"A simulator cannot play at speed {speed}", "Give a speed above 0; 1 is real time.")
-        self.speed = speed
+        self.speed, self.seed = speed, 0
+        self.serial: str | None = None
+        self.flaw: Callable[[Any], Any] | None = None  # every reading passes through it, as a sample
+        self.faults: Faults = {}
+        self._switching = threading.RLock()  # one plugging or unplugging at a time
+        self._on_desk = False  # inside the `with` block, though a fault may have pulled the plug
         self._resources = ExitStack()
         self._changed = threading.Condition()
         self._plugged_in = False
         self._scripts: deque[Iterable[tuple[float, Reading]]] = deque()
         self._cut_short = False
-        self._to_pass = self._to_drop = self._to_garble = 0
-        self._garbage = random.Random(0)
+        self._to_pass = self._to_drop = 0
+        self._link, self._bad_sensor = BadLink(0), BadSensor(0)
+        self._wakes_s = self._drifted_s = 0.0  # the station's times
+        self._wraps_at_s = USUAL_SIZES[FaultKind.WRAP]  # on the device's clock: every run meets a counter's wrap
         self._switched_on_s = 0.0  # the station's time when the device's clock read 0; a fast replay moves it back
         self._clock_s = 0.0  # the device's time at its last reading
 
     @property
     @abstractmethod
     def settings(self) -> Mapping[str, object]:
-        """What to give `make_driver`."""
+        """What to give `make_driver`. They are the same before, while and after the device is plugged in."""
 
     @abstractmethod
     def _plug_in(self, resources: ExitStack) -> None:
@@ -65,6 +76,10 @@ class Simulator(ABC, Generic[Reading]):
         """A reading with nobody there. Only a device with a `period_s` is asked."""
         raise NotImplementedError
 
+    def _altered(self, reading: Reading, change: Callable[[Any], Any]) -> Reading:
+        """The reading, after `change` has had it as a sample. Only a device that lists the SIGNAL_FAULTS is asked."""
+        raise NotImplementedError
+
     @abstractmethod
     def _encode(self, reading: Reading, clock_s: float) -> bytes:
         """The packet for a reading taken at this time on the device's clock."""
@@ -73,27 +88,34 @@ class Simulator(ABC, Generic[Reading]):
     def _send(self, packets: list[bytes]) -> None:
         """Hand packets to the link, waiting while it is full."""
 
+    def configure(self, settings: SimulatorSettings) -> None:
+        """Before it is plugged in. The settings' faults have times, which are for the caller to keep."""
+        self.speed, self.seed, self.serial = settings.speed, settings.seed, settings.serial
+        if settings.flaws:
+            from biostation.simulators.flaws import flaw_of  # loads OpenCV
+
+            self.flaw = flaw_of(settings.flaws, self.plays, self.seed)
+
     def __enter__(self) -> Self:
-        with ExitStack() as resources:
-            self._plug_in(resources)
-            self._resources = resources.pop_all()
-        self._plugged_in, self._switched_on_s, self._clock_s = True, time.monotonic(), 0.0
-        self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
-        self._thread.start()
+        with self._switching:
+            self._replug()
+            self._on_desk = True
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.unplug()
+        with self._switching:
+            self._on_desk = False
+            self.unplug()
 
     def present(self, sample: Sample) -> None:
         """Begin to play a recording, after any that is still playing, and return at once."""
         if not isinstance(sample, self.plays):
             cause = f"{type(self).__name__} plays {self.plays.__name__}, not {type(sample).__name__}"
             raise InputError(cause, "Give it a recording of its own kind of sensor.")
-        script = self._script(sample)
+        script = self._script(on_own_clock(sample, self._clock_rate))
         with self._changed:
             if not self._plugged_in:
-                raise DeviceError(Fault.ABSENT, f"{type(self).__name__} is unplugged", "Use it in a `with` block.")
+                raise DeviceError(Fault.ABSENT, f"{type(self).__name__} is unplugged", "Plug it in first.")
             self._scripts.append(script)
             self._changed.notify_all()
 
@@ -114,21 +136,71 @@ class Simulator(ABC, Generic[Reading]):
             self.wait()
             self._cut_short = False
 
-    def garble_packets(self, count: int) -> None:
-        """Overwrite a part of each of the next `count` packets with noise."""
-        self._to_garble = count
+    def inject(self, fault: str, size: float | None = None) -> None:
+        """The fault lasts until `restore`."""
+        step = validated(FaultStep, {"fault": fault, "size": size}, f"The fault {fault!r}")
+        self.require_possible(step.fault)
+        with self._switching:
+            self.faults = {**self.faults, step.fault: size}
+            if step.fault is FaultKind.WRAP:
+                self._wraps_at_s = self._clock_s + size_of(step.fault, self.faults)
+            elif step.fault is FaultKind.FREEZE:
+                self._bad_sensor.thaw()
+            elif self._on_desk and step.fault in {FaultKind.UNPLUG, FaultKind.SLOW_START, *REFUSALS}:
+                self._replug()
+
+    def restore(self, fault: str | None = None) -> None:
+        """End one fault, or all."""
+        with self._switching:
+            ended = {kind for kind in self.faults if fault is None or kind is FaultKind(fault)}
+            self.faults = {kind: size for kind, size in self.faults.items() if kind not in ended}
+            if self._on_desk and ended & {FaultKind.UNPLUG, *REFUSALS}:
+                self._replug()
+
+    @classmethod
+    def require_possible(cls, fault: FaultKind) -> None:
+        if fault not in cls.possible_faults:
+            possible = ", ".join(kind for kind in FaultKind if kind in cls.possible_faults)
+            raise InputError(f"{cls.__name__} cannot show the fault {fault}", f"Use one of: {possible}.")
+
+    @property
+    def stalled(self) -> bool:
+        """Whether it is connected and sends nothing."""
+        starting = FaultKind.SLOW_START in self.faults and time.monotonic() < self._wakes_s
+        return starting or FaultKind.STALL in self.faults
+
+    @property
+    def refusal(self) -> FaultKind | None:
+        """How its link turns a driver away."""
+        return min(REFUSALS & self.faults.keys(), default=None)
 
     def drop_packets(self, count: int, after: int = 0) -> None:
         """Let `after` packets pass, then lose `count`."""
         self._to_pass, self._to_drop = after, count
 
     def unplug(self) -> None:
-        with self._changed:
-            was_plugged_in, self._plugged_in = self._plugged_in, False
-            self._changed.notify_all()
-        if was_plugged_in:
-            self._resources.close()
-            self._thread.join(STOP_DEADLINE_S)
+        with self._switching:
+            with self._changed:
+                was_plugged_in, self._plugged_in = self._plugged_in, False
+                self._changed.notify_all()
+            if was_plugged_in:
+                self._resources.close()
+                self._thread.join(STOP_DEADLINE_S)
+
+    def _replug(self) -> None:
+        self.unplug()
+        if FaultKind.UNPLUG in self.faults:
+            return
+        self._link, self._bad_sensor = BadLink(self.seed), BadSensor(self.seed)
+        self._wakes_s = time.monotonic() + size_of(FaultKind.SLOW_START, self.faults)
+        self._wraps_at_s = size_of(FaultKind.WRAP, {FaultKind.WRAP: None, **self.faults})
+        with ExitStack() as resources:
+            self._plug_in(resources)
+            self._resources = resources.pop_all()
+        self._switched_on_s = self._drifted_s = time.monotonic()
+        self._plugged_in, self._clock_s = True, 0.0
+        self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
+        self._thread.start()
 
     def _run(self) -> None:
         try:
@@ -161,7 +233,7 @@ class Simulator(ABC, Generic[Reading]):
 
         def due() -> Iterator[tuple[float, Reading]]:
             nonlocal upcoming
-            while upcoming and began_s + upcoming[0] / self.speed <= time.monotonic():
+            while upcoming and began_s + upcoming[0] / (self.speed * self._clock_rate) <= time.monotonic():
                 yield start_s + upcoming[0], upcoming[1]
                 upcoming = next(readings, None)
 
@@ -171,6 +243,8 @@ class Simulator(ABC, Generic[Reading]):
             self._emit(due())
 
     def _emit(self, readings: Iterable[tuple[float, Reading]]) -> None:
+        self._await_burst()
+        self._drift()
         batch: list[bytes] = []
         size = 0
         for clock_s, reading in readings:
@@ -178,15 +252,38 @@ class Simulator(ABC, Generic[Reading]):
                 return
             self._clock_s = clock_s
             self._switched_on_s = min(self._switched_on_s, time.monotonic() - clock_s)
-            packet = self._encode(reading, clock_s)
+            packet = self._encode(self._sensed(reading), clock_s)
             if not (self.stalled or self._drops_next()):
-                batch.append(self._garbled(packet) if self._to_garble > 0 and packet else packet)
+                batch += self._link.carry(packet, self.faults)
                 size += len(packet)
-            if size >= BATCH_BYTES:
+            if batch and size >= BATCH_BYTES:
                 self._deliver(batch)
                 batch, size = [], 0
         if batch:
             self._deliver(batch)
+
+    def _sensed(self, reading: Reading) -> Reading:
+        faults = self.faults
+        if self.flaw:
+            reading = self._altered(reading, self.flaw)
+        if not faults or SIGNAL_FAULTS.isdisjoint(faults):
+            return reading
+        return self._altered(reading, lambda sample: self._bad_sensor.sense(sample, faults))
+
+    @property
+    def _clock_rate(self) -> float:
+        return 1 + size_of(FaultKind.SKEW, self.faults) / 1e6
+
+    def _drift(self) -> None:
+        """A clock that runs fast reads as if it had been switched on ever earlier."""
+        now_s = time.monotonic()
+        self._switched_on_s -= (now_s - self._drifted_s) * (self._clock_rate - 1)
+        self._drifted_s = now_s
+
+    def _await_burst(self) -> None:
+        if every_s := size_of(FaultKind.BURST, self.faults):
+            with self._changed:
+                self._changed.wait_for(lambda: not self._plugged_in, every_s - math.fmod(time.monotonic(), every_s))
 
     def _deliver(self, batch: list[bytes]) -> None:
         """While no driver empties the link the device's clock stands still, so that no backlog of rest builds up."""
@@ -194,12 +291,6 @@ class Simulator(ABC, Generic[Reading]):
         self._send(batch)
         if (waited_s := time.monotonic() - began_s) > UNHEARD_S:
             self._switched_on_s += waited_s
-
-    def _garbled(self, packet: bytes) -> bytes:
-        self._to_garble -= 1
-        noise = self._garbage.randbytes(max(1, int(GARBLED_SHARE * len(packet))))
-        start = self._garbage.randint(0, len(packet) - len(noise))
-        return packet[:start] + noise + packet[start + len(noise) :]
 
     def _drops_next(self) -> bool:
         if self._to_pass:

@@ -2,17 +2,20 @@
 
 import struct
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from biostation.core.samples import Floats, Motion
+from biostation.core.settings.simulator import FaultKind, SimulatorSettings
 from biostation.drivers.links.framing import FrameFinder
 from biostation.drivers.witmotion import frames
 from biostation.drivers.witmotion.frames import BAUD, BAUD_CODES, CONTENT, RATE, RATE_HZ
-from biostation.simulators.inertial import InertialSensor
+from biostation.simulators.faults import REFUSALS, STREAM_FAULTS
+from biostation.simulators.inertial import InertialSensor, altered_rows
 from biostation.simulators.links.bluetooth import Peripheral, Profile
 from biostation.simulators.links.serial_port import PseudoTerminal
 from biostation.simulators.simulator import Simulator
@@ -25,7 +28,6 @@ FACTORY = {CONTENT: 0b11110, RATE: 6, BAUD: BAUD_CODES[frames.FACTORY_BAUD]}
 SET_UP = {CONTENT: frames.CLOCK_AND_ACCELERATION, RATE: frames.RATE_100_HZ, BAUD: BAUD_CODES[frames.FAST_BAUD]}
 FACTORY_RATE_HZ = 10
 REST_BATCH_S = 0.04
-FIRST_STAMP_MS = 3_598_000  # so that every run meets the full hour
 
 
 class _WitMotionSimulator(Simulator[bytes]):
@@ -33,14 +35,17 @@ class _WitMotionSimulator(Simulator[bytes]):
 
     plays = Motion
     period_s = 1 / RATE_HZ
+    possible_faults = STREAM_FAULTS | REFUSALS
     long_frames: bool
 
     def __init__(self, speed: float = 1.0) -> None:
         super().__init__(speed)
         self.registers = dict(SET_UP)
-        self._sensor = InertialSensor()
         self._commands = FrameFinder(frames.COMMAND_MARKER, COMMAND_BYTES, _measure_command)
         self._answers: list[bytes] = []
+
+    def _plug_in(self, resources: ExitStack) -> None:
+        self._sensor = InertialSensor(self.seed)
 
     def _hear(self, data: bytes) -> None:
         for command in self._commands.feed(data):
@@ -64,13 +69,16 @@ class _WitMotionSimulator(Simulator[bytes]):
     def _rest(self) -> bytes:
         return _counts(self._sensor.rest(1)).tobytes()
 
+    def _altered(self, reading: bytes, change: Callable[[Any], Any]) -> bytes:
+        return _counts(altered_rows(np.frombuffer(reading, "<i2")[None] / COUNTS_PER_UNIT, change)).tobytes()
+
     def _encode(self, reading: bytes, clock_s: float) -> bytes:
         if self.registers[RATE] != frames.RATE_100_HZ and round(clock_s * RATE_HZ) % (RATE_HZ // FACTORY_RATE_HZ):
             return b""
         answer = self._answers.pop(0) if self._answers else b""  # it takes its turn between two readings
         if self.long_frames:
             return answer + (frames.LONG_STARTS[0] + reading).ljust(frames.LONG_BYTES, b"\0")
-        second, millisecond = divmod(FIRST_STAMP_MS + round(clock_s * 1000), 1000)
+        second, millisecond = divmod(round((clock_s - self._wraps_at_s) * 1000), 1000)  # it wraps at the hour
         clock = struct.pack("<4xBBH", second // 60 % 60, second % 60, millisecond)
         words = {frames.CLOCK: clock, frames.ACCELERATION: reading[:6], GYROSCOPE: reading[6:]}
         chosen = (kind for kind in words if self.registers[CONTENT] >> (kind - frames.CLOCK) & 1)
@@ -80,16 +88,20 @@ class _WitMotionSimulator(Simulator[bytes]):
 class WitMotionSerialSimulator(_WitMotionSimulator):
     """With `long_frames`, it is a Bluetooth model on its USB cable."""
 
+    possible_faults = _WitMotionSimulator.possible_faults | {FaultKind.WRAP}
+
     def __init__(self, speed: float = 1.0, long_frames: bool = False) -> None:
         super().__init__(speed)
         self.long_frames = long_frames
+        self._port = PseudoTerminal(self._hear_at_own_baud)
 
     @property
     def settings(self) -> Mapping[str, object]:
         return {"port": self._port.path}
 
     def _plug_in(self, resources: ExitStack) -> None:
-        self._port = resources.enter_context(PseudoTerminal(self._hear_at_own_baud))
+        super()._plug_in(resources)
+        resources.enter_context(self._port.refusing(self.refusal))
 
     def _hear_at_own_baud(self, data: bytes) -> None:
         if any(self.registers[BAUD] == code and self._port.runs_at(baud) for baud, code in BAUD_CODES.items()):
@@ -110,8 +122,13 @@ class WitMotionBleSimulator(_WitMotionSimulator):
     def settings(self) -> Mapping[str, object]:
         return self.peripheral.settings
 
+    def configure(self, settings: SimulatorSettings) -> None:
+        super().configure(settings)
+        self.peripheral.take_address_from(settings.serial)
+
     def _plug_in(self, resources: ExitStack) -> None:
-        resources.enter_context(self.peripheral)
+        super()._plug_in(resources)
+        resources.enter_context(self.peripheral.refusing(self.refusal))
 
     def _send(self, packets: list[bytes]) -> None:
         self.peripheral.stream(b"".join(packets))

@@ -27,15 +27,16 @@ class XgVeinUnitSimulator(PolledSimulator):
         self.slots: MutableMapping[int, int] = {}  # whose finger each holds
         self.wrong_slot: int | None = None  # if set, every finger is said to match this slot
         self.finger_timeout_s = 5.0
+        self._port = PseudoTerminal(self._hear)
 
     @property
     def settings(self) -> Mapping[str, object]:
-        return {"port": self._port.path, "unit": "simulated", "capacity": CAPACITY}
+        return {"port": self._port.path, "unit": self.serial or "simulated", "capacity": CAPACITY}
 
     def _plug_in(self, resources: ExitStack) -> None:
         self._reader = PacketReader()
         self._connected = self._touch_reported = False
-        self._port = resources.enter_context(PseudoTerminal(self._hear))
+        resources.enter_context(self._port.refusing(self.refusal))
 
     def _script(self, sample: UnitAnswer) -> Iterable[tuple[float, bytes]]:
         return [(0.0, str(sample.slot).encode() if sample.matched else b"")]

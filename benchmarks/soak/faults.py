@@ -15,9 +15,10 @@ from benchmarks.soak.logbook import Logbook, Recovery, Strike
 from benchmarks.soak.station_process import POLL_S, StationProcess, wait_for
 from benchmarks.soak.surroundings import Broker, Disk
 from biostation.edge.station.health import DeviceState
-from biostation.simulators.hosted import LASTING_FAULTS
-from biostation.workflows.rig import FAULTS as DEVICE_FAULTS
+from biostation.workflows.rig import PROCESS_FAULTS
 
+LASTING_FAULTS = ("unplug", "stall", "corrupt")
+DEVICE_FAULTS = (*LASTING_FAULTS, *PROCESS_FAULTS)
 SIGKILL, BROKER_DOWN, FULL_DISK, CLOCK_STEP = "SIGKILL", "broker down", "full disk", "clock step"
 KINDS = (*DEVICE_FAULTS, SIGKILL, BROKER_DOWN, FULL_DISK, CLOCK_STEP)
 SPARED = 1 / 3, 14 / 15  # no SIGKILL in this share of the run, so that one life is long enough to show a leak

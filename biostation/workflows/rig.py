@@ -1,30 +1,31 @@
-"""A supervised desk whose devices are simulated, with faults to order."""
+"""Supervised desks with simulators in their devices' processes, and faults to order."""
 
-import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import psutil
 
+from biostation.core.config import Device
 from biostation.core.errors import DeviceError, InputError
 from biostation.core.samples import Sample
-from biostation.drivers import DRIVERS, Driver, make_driver
+from biostation.core.settings.simulator import SimulatorSettings
+from biostation.core.validation import validated
 from biostation.drivers.hosting.channel import Target
-from biostation.drivers.slot_unit import SlotUnit
-from biostation.edge.station.attendant import Attendant, Request
+from biostation.drivers.hosting.setup import Setup
 from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.station.supervision.supervisor import Supervisor
-from biostation.edge.verifier.decision import Origin
-from biostation.simulators import SIMULATORS
-from biostation.simulators.hosted import LASTING_FAULTS, SimulatedSetup
-from biostation.workflows.simulated_desk import SimulatedPerson
+from biostation.simulators.hosted import SimulatedSetup
+from biostation.simulators.stage import Stage
+from biostation.workflows.devices import setups_of
+from biostation.workflows.home_desk import StagedDesk
+from biostation.workflows.simulation.control import Simulation
 
-FAULTS = (*LASTING_FAULTS, "garbage", "hang", "kill")
+PROCESS_FAULTS = {"hang": psutil.Process.suspend, "kill": psutil.Process.kill}
 ORDER_DEADLINE_S = 1.0  # a process that hangs obeys later, or its successor does
 
 
@@ -37,50 +38,42 @@ class Usage:
     pss_bytes: int  # with the simulators' memory, which cannot be told apart
 
 
-class Rig(SupervisedDesk):
-    """There is one device for each of `drivers`, named after it, whose process also runs its simulator.
+class ServiceDesk(StagedDesk, SupervisedDesk):
+    """A home's devices, each in a process of its own."""
 
-    Cameras run at 6 Hz, to spare the computer, unless `frame_rate_hz` asks for a real one's 30.
-    """
+    def __init__(self, home: Path) -> None:
+        super().__init__(setups_of(home))
+        self.stage = Stage(home)
+        self._players = {name: _HostedPlayer(self._supervisor(name)) for name in self.drivers}
 
-    origin = Origin.SIMULATED
+    def setup(self, device: str) -> Setup:
+        return self._supervisor(device).setup
 
-    def __init__(self, drivers: Sequence[str], speed: float = 1.0, *, frame_rate_hz: int | None = None) -> None:
-        super().__init__({})
-        if not speed > 0:
-            raise InputError(f"A rig cannot play at speed {speed}", "Give a speed above 0; 1 is real time.")
-        twins = {name: _unopened(name) for name in drivers}
-        self._folder = Path(tempfile.mkdtemp(prefix="biostation-"))
-        self._devices: dict[str, _RiggedDevice] = {}
-        for name, twin in twins.items():
-            setup = SimulatedSetup(name, folder=self._folder, speed=speed, frame_rate_hz=frame_rate_hz)
-            self._add(name, setup, twin)
-            self._devices[name] = _RiggedDevice(self._supervisor(name), setup)
-
-    def close(self) -> None:
-        super().close()
-        shutil.rmtree(self._folder, ignore_errors=True)
-
-    def person(self, give: Callable[[Request], Sample]) -> Attendant:
-        """Someone who answers each request with the recording that `give` returns."""
-        return SimulatedPerson(self._devices, give)
+    def player(self, device: str) -> "_HostedPlayer | None":
+        return self._players[device] if isinstance(self.setup(device), SimulatedSetup) else None
 
     def present(self, device: str, sample: Sample) -> None:
         """Begin to play a recording, after any that is still playing."""
-        self._device(device).present(sample)
+        self._simulated(device).present(sample)
 
-    def inject(self, device: str, fault: str) -> None:
-        """An "unplug" or a "stall" lasts until `restore`. "garbage", "hang" and "kill" strike once."""
-        if fault not in FAULTS:
-            raise InputError(f"There is no fault called {fault!r}", f"Use one of: {', '.join(FAULTS)}.")
-        self._device(device).inject(fault)
+    def inject(self, device: str, fault: str, size: float | None = None, *, for_s: float | None = None) -> None:
+        """It needs a running simulation, except for "hang" and "kill", which strike any device's process."""
+        if fault in PROCESS_FAULTS:
+            self._signal(device, PROCESS_FAULTS[fault])
+        else:
+            Simulation(self.stage.home).inject(device, fault, size, for_s=for_s)
+            self._simulated(device).order("follow")
 
     def restore(self, device: str) -> None:
-        self._device(device).restore()
+        self._signal(device, psutil.Process.resume)
+        if player := self.player(device):
+            Simulation(self.stage.home).restore(device)
+            player.order("follow")
 
     def usage(self) -> Usage:
         cpu_s, pss_bytes = 0.0, 0
-        simulator_cpu_s = sum(device.order("simulator_cpu_s") or 0.0 for device in self._devices.values())
+        players = filter(None, map(self.player, self.drivers))
+        simulator_cpu_s = sum(player.order("simulator_cpu_s") or 0.0 for player in players)
         if self._launcher and (server := self._launcher.server):
             parent = psutil.Process(server.pid)
             for process in (parent, *parent.children()):
@@ -89,15 +82,43 @@ class Rig(SupervisedDesk):
                     pss_bytes += process.memory_full_info().pss
         return Usage(cpu_s - simulator_cpu_s, simulator_cpu_s, pss_bytes)
 
-    def _device(self, device: str) -> "_RiggedDevice":
-        return self._devices[self._supervisor(device).setup.driver]
+    def _simulated(self, device: str) -> "_HostedPlayer":
+        if (player := self.player(device)) is None:
+            raise InputError(f"{device} has no simulator", "Give it the table `simulator` in station.toml.")
+        return player
+
+    def _signal(self, device: str, send: Callable[[psutil.Process], None]) -> None:
+        with suppress(psutil.NoSuchProcess):
+            if process := self._supervisor(device).process:
+                send(process.system)
 
 
-class _RiggedDevice:
-    """The remote control of one simulator."""
+class Rig(ServiceDesk):
+    """Without a home: one simulated device for each of `drivers`, named after it.
 
-    def __init__(self, supervisor: Supervisor, setup: SimulatedSetup) -> None:
-        self._supervisor, self._setup = supervisor, setup
+    Cameras run at 6 Hz, to spare the computer, unless `frame_rate_hz` asks for a real one's 30.
+    """
+
+    def __init__(self, drivers: Sequence[str], speed: float = 1.0, *, frame_rate_hz: int | None = None) -> None:
+        wishes = {"speed": speed, "frame_rate_hz": frame_rate_hz}
+        simulator = validated(SimulatorSettings, wishes, "The rig")
+        devices = {name: Device(driver=name, simulator=simulator) for name in drivers}
+        with ExitStack() as resources:
+            folder = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="biostation-")))
+            resources.enter_context(Stage(folder).begun(devices=devices))
+            super().__init__(folder)
+            self._resources = resources.pop_all()
+
+    def close(self) -> None:
+        with self._resources:
+            super().close()
+
+
+class _HostedPlayer:
+    """The remote control of the simulator in a device's process."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
         self._played: Future[Any] | None = None
 
     def present(self, sample: Sample) -> None:
@@ -107,28 +128,13 @@ class _RiggedDevice:
 
     @property
     def playing(self) -> bool:
-        """A recording that a fault has cut off never ends: the capture must meet the fault."""
         if not (self._played and self._played.done()):
             return self._played is not None
-        return bool(self._played.exception()) or any(self._setup.mark(fault).exists() for fault in LASTING_FAULTS)
+        return bool(self._played.exception()) or cast(SimulatedSetup, self._supervisor.setup).cut_off
 
     def stop(self) -> None:
         self.order("stop")
-
-    def inject(self, fault: str) -> None:
-        if fault in LASTING_FAULTS:
-            self._setup.mark(fault).touch()
-            self.order("follow_marks")
-        elif fault == "garbage":
-            self.order("garble")
-        else:
-            self._signal(psutil.Process.suspend if fault == "hang" else psutil.Process.kill)
-
-    def restore(self) -> None:
-        for fault in LASTING_FAULTS:
-            self._setup.mark(fault).unlink(missing_ok=True)
-        self._signal(psutil.Process.resume)
-        self.order("restore")
+        self._played = None
 
     def order(self, method: str) -> Any:
         """None if no process answers."""
@@ -136,17 +142,3 @@ class _RiggedDevice:
             if process := self._supervisor.process:
                 return process.call(Target.SETUP, method).result(ORDER_DEADLINE_S)
         return None
-
-    def _signal(self, send: Callable[[psutil.Process], None]) -> None:
-        with suppress(psutil.NoSuchProcess):
-            if process := self._supervisor.process:
-                send(process.system)
-
-
-def _unopened(name: str) -> Driver:
-    """Only a slot unit's stand-in needs settings, and only its simulator knows them."""
-    driver = DRIVERS[name]
-    if not issubclass(driver, SlotUnit):
-        return driver(driver.Settings.model_construct())
-    with SIMULATORS[name]() as simulator:
-        return make_driver(name, simulator.settings)

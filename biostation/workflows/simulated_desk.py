@@ -1,10 +1,9 @@
 """A desk whose devices are simulators under the unmodified drivers."""
 
 import math
-import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from biostation.core.errors import DeviceError
 from biostation.core.samples import Sample
@@ -15,6 +14,7 @@ from biostation.edge.station.desk import Desk
 from biostation.edge.verifier.decision import Origin
 from biostation.simulators import SIMULATORS
 from biostation.simulators.simulator import Simulator
+from biostation.workflows.simulation.client import SimulatedPerson
 
 
 class SimulatedDesk(Desk):
@@ -23,8 +23,6 @@ class SimulatedDesk(Desk):
     A device that this computer cannot simulate is left out, and its error is in `unavailable`. Recordings of real
     eyes cannot follow a new dot, so play them without `challenges`.
     """
-
-    origin = Origin.SIMULATED
 
     def __init__(self, drivers: Sequence[str], speed: float = math.inf, *, challenges: bool = True) -> None:
         self._plugged_in: dict[str, Driver] = {}
@@ -48,38 +46,12 @@ class SimulatedDesk(Desk):
         with self._resources:
             self.close()
 
+    def origin_of(self, device: str) -> Origin:
+        return Origin.SIMULATED
+
     def challenge(self, trait: Trait) -> Challenge | None:
         return super().challenge(trait) if self._challenges else None
 
     def person(self, give: Callable[[Request], Sample]) -> Attendant:
         """Someone who answers each request with the recording that `give` returns."""
-        return SimulatedPerson(self.simulators, give)
-
-
-class Player(Protocol):
-    """A simulator, here or in another process."""
-
-    def present(self, sample: Sample) -> None: ...
-
-    @property
-    def playing(self) -> bool: ...
-
-    def stop(self) -> None: ...
-
-
-class SimulatedPerson(Attendant):
-    def __init__(self, players: Mapping[str, Player], give: Callable[[Request], Sample]) -> None:
-        self._players = players
-        self._give = give
-        self._giving = threading.Lock()  # several devices may ask at once, and `give` need not expect that
-
-    def ask(self, request: Request) -> None:
-        with self._giving:
-            sample = self._give(request)
-        self._players[request.device].present(sample)
-
-    def finished(self, request: Request) -> bool:
-        return not self._players[request.device].playing
-
-    def thank(self, request: Request) -> None:
-        self._players[request.device].stop()
+        return SimulatedPerson(self.simulators.get, give)

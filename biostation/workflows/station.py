@@ -17,7 +17,7 @@ from biostation.edge.station.desk_lock import desk_held
 from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode
 from biostation.edge.verifier.decision import FILE_DEVICE, Decision, Origin, Presentation
 from biostation.edge.verifier.enrolment import Enrolment, EnrolmentOrder, enrolment_probes
-from biostation.edge.verifier.home import CONFIG_NAME, Home, home_folder
+from biostation.edge.verifier.home import Home, home_folder
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import Summons
 from biostation.edge.verifier.vault_register import Registers, VaultRegister
@@ -63,18 +63,9 @@ class Station:
     @cached_property
     def desk(self) -> "Desk":
         """The devices of station.toml. A rig may assign another desk."""
-        from biostation.drivers import make_driver
-        from biostation.edge.station.desk import Desk
+        from biostation.workflows.home_desk import HomeDesk
 
-        drivers = {}
-        for name, device in self.home.config.devices.items():
-            try:
-                drivers[name] = make_driver(device.driver, device.model_extra or {})
-            except InputError as error:
-                raise InputError(
-                    f"{self.home.folder / CONFIG_NAME}, devices.{name}: {error.cause}", error.remedy
-                ) from None
-        return Desk(drivers)
+        return HomeDesk(self.home.folder)
 
     def enrol(
         self,
@@ -158,7 +149,7 @@ class Station:
     def _dialogue(self, attendant: Attendant | None) -> "Dialogue":
         from biostation.edge.station.dialogue import Dialogue
 
-        return Dialogue(self.desk, self._vault, self._models, attendant or Attendant())
+        return Dialogue(self.desk, self._vault, self._models, self.desk.attended_by(attendant or Attendant()))
 
     def _delete_retired_slots(self) -> None:
         if not self._vault.slots_to_delete():

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from biostation.drivers import DRIVERS, Driver, make_driver
 from biostation.drivers.correcting import Corrections
@@ -13,6 +14,8 @@ from biostation.drivers.links.bluetooth import BluetoothSettings
 class Setup:
     """It is pickled for each new process."""
 
+    simulated: ClassVar[bool] = False
+
     driver: str
     settings: Mapping[str, object] = field(default_factory=dict, repr=False)
     label: str | None = field(default=None, kw_only=True)
@@ -22,9 +25,16 @@ class Setup:
         """Those worth importing once for all processes."""
         return [DRIVERS[self.driver].__module__]
 
+    def twin(self) -> Driver:
+        """The driver, made without touching any device."""
+        return make_driver(self.driver, self.settings, label=self.label, corrections=self.corrections)
+
+    def close(self) -> None:
+        """Frees what `make_driver` needed in this process."""
+
     def make_driver(self) -> Driver:
         """Called for each try, so that nothing is left of the one before."""
-        driver = make_driver(self.driver, self.settings)
+        driver = self.twin()
         if sys.platform == "linux" and isinstance(driver.settings, BluetoothSettings) and not driver.settings.backend:
             from biostation.drivers.links.bluez import end_leftover_link  # its library exists only on Linux
 

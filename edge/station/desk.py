@@ -6,17 +6,18 @@ from contextlib import contextmanager
 from biostation.core.errors import DeviceError, InputError
 from biostation.drivers import Driver
 from biostation.edge.modalities.trait import Challenge, Trait
+from biostation.edge.station.attendant import Attendant
+from biostation.edge.station.origin import meets_simulator
 from biostation.edge.verifier.decision import Origin
 
 
 class Desk:
     """A device is opened when it is first needed, and stays open until `close`."""
 
-    origin = Origin.LIVE
-
     def __init__(self, drivers: Mapping[str, Driver]) -> None:
         self.drivers = drivers
         self._opened: set[str] = set()
+        self._found_out: set[str] = set()
 
     @property
     def traits(self) -> set[str]:
@@ -38,6 +39,20 @@ class Desk:
             if (rival := chosen.setdefault(self.drivers[device].trait, device)) != device:
                 raise InputError(f"{rival} and {device} give the same trait", "Use one at a time.")
         return [name for name in self.drivers if name in chosen.values()]
+
+    @property
+    def origin(self) -> Origin:  # TEMPORARY
+        return Origin.SIMULATED if any(self.origin_of(d) is Origin.SIMULATED for d in self.drivers) else Origin.LIVE
+
+    def origin_of(self, device: str) -> Origin:
+        """Ask while the device is open. Once a simulator has been met there, it never counts as live again."""
+        if meets_simulator(self.drivers[device]):
+            self._found_out.add(device)
+        return Origin.SIMULATED if device in self._found_out else Origin.LIVE
+
+    def attended_by(self, attendant: Attendant) -> Attendant:
+        """A desk with simulators adds the person who uses them."""
+        return attendant
 
     def challenge(self, trait: Trait) -> Challenge | None:
         return trait.challenge() if trait.challenge else None

@@ -1,6 +1,7 @@
 """The device's end of a Bluetooth LE link, as a backend for bleak."""
 
 import threading
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,10 +9,16 @@ from typing import Any, Self
 from bleak.backends.characteristic import BleakGATTCharacteristic
 from bleak.backends.client import BaseBleakClient, NotifyCallback
 from bleak.backends.service import BleakGATTService, BleakGATTServiceCollection
-from bleak.exc import BleakDeviceNotFoundError, BleakError
+from bleak.exc import BleakDBusError, BleakDeviceNotFoundError, BleakError
+
+from biostation.core.settings.simulator import FaultKind
 
 ADDRESS = "C0:00:00:00:00:01"
 NOTIFICATION_BYTES = 20  # at the smallest MTU
+BLUEZ_ERRORS = {
+    FaultKind.DENIED: "org.freedesktop.DBus.Error.AccessDenied",
+    FaultKind.BUSY: "org.bluez.Error.InProgress",
+}
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,21 @@ class Peripheral:
         self._on_air = threading.Lock()  # a reply never lands inside another frame
         self.central: BaseBleakClient | None = None
         self.subscriber: NotifyCallback | None = None
-        backend = type("SimulatedClient", (_Client,), {"peripheral": self})  # bleak takes a class, not an instance
-        self.settings = {"address": ADDRESS, "backend": backend}
+        self.refusal: FaultKind | None = None
+        self.address = ADDRESS
+        self._backend = type("SimulatedClient", (_Client,), {"peripheral": self})  # bleak takes a class
+
+    @property
+    def settings(self) -> dict[str, object]:
+        return {"address": self.address, "backend": self._backend}
+
+    def take_address_from(self, serial: str | None) -> None:
+        if serial:
+            self.address = (b"\xc0\0" + zlib.crc32(serial.encode()).to_bytes(4)).hex(":").upper()
+
+    def refusing(self, refusal: FaultKind | None) -> Self:
+        self.refusal = refusal
+        return self
 
     def __enter__(self) -> Self:
         self.in_range = True
@@ -72,8 +92,10 @@ class _Client(BaseBleakClient):
         return NOTIFICATION_BYTES + 3
 
     async def connect(self, pair: bool, **kwargs: Any) -> None:
+        if self.peripheral.refusal:
+            raise BleakDBusError(BLUEZ_ERRORS[self.peripheral.refusal], [])
         # A peripheral that is connected stops advertising, so a second central cannot find it.
-        if not self.peripheral.in_range or self.peripheral.central or self.address.upper() != ADDRESS:
+        if not self.peripheral.in_range or self.peripheral.central or self.address.upper() != self.peripheral.address:
             raise BleakDeviceNotFoundError(self.address)
         self.services = _services(self.peripheral.profile)
         self.peripheral.central = self

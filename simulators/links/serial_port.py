@@ -1,8 +1,8 @@
 """The device's end of a serial port."""
 
+import fcntl
 import os
 import select
-import tempfile
 import termios
 import threading
 import tty
@@ -11,7 +11,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
+from biostation.core.settings.simulator import FaultKind
 from biostation.simulators.links.outlet import CLOSE_CHECK_S, Outlet
+from biostation.simulators.links.place import new_place, occupied
+
+UNWRITABLE = "/proc/sys/kernel/ostype"  # unlike a port without permissions, it refuses root too
 
 
 class PseudoTerminal:
@@ -19,13 +23,21 @@ class PseudoTerminal:
 
     def __init__(self, on_receive: Callable[[bytes], None] | None = None) -> None:
         self._on_receive = on_receive
-        self._closing = threading.Event()
+        self._refusal: FaultKind | None = None
+        self.path = str(new_place("port"))
+
+    def refusing(self, refusal: FaultKind | None) -> Self:
+        self._refusal = refusal
+        return self
 
     def __enter__(self) -> Self:
+        self._closing = threading.Event()
         with ExitStack() as resources:
             device_end, driver_end = os.openpty()
             resources.callback(os.close, driver_end)  # held, so that the port outlives a driver that closes it
             tty.setraw(driver_end)
+            if self._refusal is FaultKind.BUSY:
+                fcntl.flock(driver_end, fcntl.LOCK_EX)
             self._outlet = Outlet(os.dup(device_end))
             resources.callback(os.close, device_end)
             if self._on_receive:
@@ -37,9 +49,9 @@ class PseudoTerminal:
             resources.callback(self._outlet.close)
             resources.callback(self._closing.set)
             # The system hands a pseudo-terminal's own name on to the next program; this one goes with the device.
-            link = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="biostation-"))) / "port"
-            link.symlink_to(os.ttyname(driver_end))
-            self.path, self._driver_end = str(link), driver_end
+            resources.enter_context(occupied(link := Path(self.path)))
+            link.symlink_to(UNWRITABLE if self._refusal is FaultKind.DENIED else os.ttyname(driver_end))
+            self._driver_end = driver_end
             self._resources = resources.pop_all()
         return self
 

@@ -13,6 +13,8 @@ from usb.backend import IBackend
 from usb.core import USBError, USBTimeoutError
 from usb.util import ENDPOINT_TYPE_BULK
 
+from biostation.core.settings.simulator import FaultKind
+
 DEVICE_FIELDS = (
     "bLength bDescriptorType bcdUSB bDeviceClass bDeviceSubClass bDeviceProtocol bMaxPacketSize0 "
     "idVendor idProduct bcdDevice iManufacturer iProduct iSerialNumber bNumConfigurations"
@@ -43,6 +45,11 @@ class UsbDevice(IBackend):  # type: ignore[misc]  # pyusb has no types
         self.permitted = True
         self._plugged_in = False
         self._holder: object | None = None
+
+    def refusing(self, refusal: FaultKind | None) -> Self:
+        self.permitted = refusal is not FaultKind.DENIED
+        self._holder = object() if refusal is FaultKind.BUSY else None
+        return self
 
     def __enter__(self) -> Self:
         self._plugged_in = True

@@ -2,15 +2,18 @@
 
 import struct
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from typing import Any
 
 from biostation.core.samples import PenTrace
+from biostation.core.settings.simulator import SimulatorSettings
 from biostation.drivers.neo import messages
 from biostation.drivers.neo.frames import Frame, FrameReader
 from biostation.drivers.neo.messages import COUNTED_EVENTS, STAMP, Event, Request
+from biostation.simulators.faults import REFUSALS, STREAM_FAULTS
 from biostation.simulators.links.bluetooth import Peripheral, Profile
-from biostation.simulators.neo.writing import Quirk, write
+from biostation.simulators.neo.writing import Quirk, altered_dot, write
 from biostation.simulators.simulator import REST_BEFORE_S, Simulator
 
 VERSION = struct.pack(
@@ -26,6 +29,7 @@ class NeoPenSimulator(Simulator[tuple[Event, bytes]]):
     """Sends nothing until it is unlocked and asked for live data."""
 
     plays = PenTrace
+    possible_faults = STREAM_FAULTS | REFUSALS  # its count of events wraps within any signature
 
     def __init__(self, speed: float = 1.0, quirks: Quirk = Quirk.NONE, password: str | None = None) -> None:
         super().__init__(speed)
@@ -53,8 +57,14 @@ class NeoPenSimulator(Simulator[tuple[Event, bytes]]):
             self._battery_percent = value
         self._send([self._frame(event, bytes([value]))])
 
+    def configure(self, settings: SimulatorSettings) -> None:
+        super().configure(settings)
+        self._peripheral.take_address_from(settings.serial)
+        if settings.battery_percent is not None:
+            self._battery_percent = settings.battery_percent
+
     def _plug_in(self, resources: ExitStack) -> None:
-        resources.enter_context(self._peripheral)
+        resources.enter_context(self._peripheral.refusing(self.refusal))
 
     def _obey(self, data: bytes) -> None:
         for command, payload, _ in self._requests.feed(data):
@@ -95,7 +105,12 @@ class NeoPenSimulator(Simulator[tuple[Event, bytes]]):
         return round((time.monotonic() - self._switched_on_s) * 1000)
 
     def _script(self, sample: PenTrace) -> Iterable[tuple[float, tuple[Event, bytes]]]:
-        return ((REST_BEFORE_S + ms / 1000, (event, payload)) for ms, event, payload in write(sample, self._quirks))
+        writing = write(sample, self._quirks)
+        return ((REST_BEFORE_S + ms / 1000, (event, payload)) for ms, event, payload in writing)
+
+    def _altered(self, reading: tuple[Event, bytes], change: Callable[[Any], Any]) -> tuple[Event, bytes]:
+        event, payload = reading
+        return event, altered_dot(payload, change) if event is Event.DOT else payload
 
     def _encode(self, reading: tuple[Event, bytes], clock_s: float) -> bytes:
         event, payload = reading

@@ -1,8 +1,9 @@
 """A recorded signature as the events that a pen sends while it writes it into a box."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Flag, auto
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from biostation.drivers.neo.messages import DEFAULT_MAX_FORCE, DOT, MM_PER_UNIT,
 
 BOX_MM = np.array([90.0, 35.0])
 BOX_CORNER_MM = np.array([60.0, 200.0])  # the top left, from the page's top left
+UPWARD_MM_PER_UNIT = np.array([MM_PER_UNIT, -MM_PER_UNIT])
 SHORTEST_STEP_MS, LONGEST_STEP_MS = 2, 250
 HEAVIEST_SHARE = 0.9  # of the pen's greatest force
 
@@ -50,6 +52,19 @@ def write(trace: PenTrace, quirks: Quirk) -> Writing:
     return (event for stroke in strokes for event in _stroke(stroke, quirks))
 
 
+def altered_dot(payload: bytes, change: Callable[[Any], Any]) -> bytes:
+    """For a change to a PenTrace in millimetres."""
+    step_ms, force, *place = DOT.unpack_from(payload)
+    position_mm = (np.array([place[:2]]) + np.array(place[2:]) / 100) * UPWARD_MM_PER_UNIT
+    dot = change(PenTrace(np.zeros(1), position_mm, np.array([force / DEFAULT_MAX_FORCE]), np.zeros(1, int)))
+    x, y = np.rint(dot.position[0] / UPWARD_MM_PER_UNIT * 100).clip(0, 100 * 0xFFFF).astype(int).tolist()
+    return _dot(step_ms, round(dot.pressure[0].clip(0, 1) * DEFAULT_MAX_FORCE), x, y)
+
+
+def _dot(step_ms: int, force: int, x: int, y: int) -> bytes:
+    return DOT.pack(step_ms, force, x // 100, y // 100, x % 100, y % 100) + TILT_AND_TWIST
+
+
 def _on_paper(position: Floats) -> Floats:
     """In hundredths of an Ncode unit, with y growing down the page and the shape kept."""
     flipped = position * [1, -1]
@@ -85,6 +100,6 @@ def _stroke(points: Floats, quirks: Quirk) -> Writing:
         if Quirk.UNREADABLE_DOTS in quirks and index % 10 == 5:
             yield time_ms, Event.UNREADABLE, struct.pack("<BH8x", step_ms, force)
         else:
-            yield time_ms, Event.DOT, DOT.pack(step_ms, force, x // 100, y // 100, x % 100, y % 100) + TILT_AND_TWIST
+            yield time_ms, Event.DOT, _dot(step_ms, force, x, y)
     if Quirk.NO_UP not in quirks:
         yield last_ms, Event.UP, b""

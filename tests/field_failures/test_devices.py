@@ -98,7 +98,8 @@ def test_row_02_a_pen_that_goes_quiet_in_mid_signature_gives_no_short_one(monkey
         read = driver.read
 
         def read_then_stall(timeout_s):
-            pen.stalled |= (chunk := read(timeout_s)) is not None
+            if (chunk := read(timeout_s)) is not None:
+                pen.inject("stall")
             return chunk
 
         monkeypatch.setattr(driver, "read", read_then_stall)

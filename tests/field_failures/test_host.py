@@ -39,7 +39,7 @@ print(kernel(lambda number: FACTOR * number)(2))
 FIRST_CLIENT = """
 import math, sys
 from numba.core.dispatcher import Dispatcher
-from biostation.workflows.demo.serve import DEVICES
+from biostation.workflows.simulation.control import USUAL_DRIVERS
 from biostation.workflows.service import running
 from tests.running_station import *
 
@@ -48,12 +48,12 @@ def loaded():
     kernels = [each for module in modules for each in vars(module).values() if isinstance(each, Dispatcher)]
     return {(each, signature) for each in kernels for signature in each.signatures}
 
-rig, visitors = Rig([*DEVICES, "metawear-pen"], math.inf), Visitors()
+rig, visitors = Rig([*USUAL_DRIVERS, "metawear-pen"], math.inf), Visitors()
 with throwaway_home(FREE_PORTS) as home, running(home, rig, person=(person := rig.person(visitors))) as service:
     when_ready = loaded()
     wait_for(lambda: all(health.state == "ready" for health in service.reception.devices()))
     station = RunningStation(service.reception, rig, visitors, person)
-    print(station.enrol("a", traits=DEVICES).outcome, station.verify("a", person=1, activity="critical").outcome)
+    print(station.enrol("a", traits=USUAL_DRIVERS).outcome, station.verify("a", person=1, activity="critical").outcome)
     print(station.enrol("b", traits=["metawear-pen"]).outcome, loaded() - when_ready)
 """
 

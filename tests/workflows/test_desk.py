@@ -144,13 +144,13 @@ def test_at_a_desk_with_a_depth_camera_a_face_does_not_count_alone():
     assert (decision.reason, statuses(decision)["face"]) == ("too_little_evidence", "set_aside")
 
 
-def test_a_live_home_takes_no_simulator_and_no_starter_calibration(desk, tmp_path):
+def test_a_live_home_takes_no_simulator_and_no_starter_calibration(desk, tmp_path, monkeypatch):
     Vault.create(tmp_path / "live" / "vault", live=True).close()
     with biostation.Station(tmp_path / "live") as live:
         live.desk = desk
         live.enrol("ada", traits=["signature", "gait"], attendant=visitor(desk, 0), **CHECKED)
         with pytest.raises(biostation.InputError, match="live home"):
             live.verify("ada", attendant=visitor(desk, 0, 10))
-        desk.origin = Origin.LIVE
+        monkeypatch.setattr(desk, "origin_of", lambda _: Origin.LIVE)
         decision = live.verify("ada", attendant=visitor(desk, 0, 10))
     assert (decision.outcome, decision.test, set(statuses(decision).values())) == ("refer", False, {"not_calibrated"})

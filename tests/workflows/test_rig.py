@@ -63,7 +63,7 @@ def test_a_stall_outlasts_the_process_and_a_silent_port_is_never_ready():
 def test_garbage_costs_readings():
     with ready_rig("mr100") as rig, rig.using("mr100") as driver:
         read_until(driver, len)
-        rig.inject("mr100", "garbage")
+        rig.inject("mr100", "corrupt")
         read_until(driver, lambda chunks: any(chunk.lost for chunk in chunks))
         eventually(lambda: rig.health()["mr100"].lost)
 

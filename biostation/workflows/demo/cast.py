@@ -70,15 +70,23 @@ class Chimera:
         return TRAITS["signature"].read_file(forged[0]) if forged else None
 
 
-def chimeras(data: Path, probes: int) -> list[Chimera]:
-    """People with enough recordings to enrol and then give this many new samples, for each trait found in `data`."""
+def cohorts_in(data: Path) -> dict[str, list[PersonFiles]]:
+    """The people of each trait that has a folder in `data`."""
     cohorts = {}
     for trait, public_set in PUBLIC_SETS.items():
         if folder := next((data / name for name in (trait, public_set) if (data / name).is_dir()), None):
             people = list_cohort(folder, TRAITS[trait])
             numbered = [person for person in people if any(map(str.isdigit, person.name))]
-            enough = TRAITS[trait].enrolment_samples + probes
-            cohorts[trait] = [person for person in numbered or people if len(person.genuine) >= enough]
+            cohorts[trait] = numbered or people
+    return cohorts
+
+
+def chimeras(data: Path, probes: int) -> list[Chimera]:
+    """People with enough recordings to enrol and then give this many new samples, for each trait found in `data`."""
+    cohorts = {
+        trait: [person for person in people if len(person.genuine) >= TRAITS[trait].enrolment_samples + probes]
+        for trait, people in cohorts_in(data).items()
+    }
     count = min(MOST_CHIMERAS, *map(len, cohorts.values())) if cohorts else 0
     if len(cohorts) < 2 or count < 2:
         raise InputError(

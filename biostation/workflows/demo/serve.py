@@ -16,9 +16,9 @@ from biostation.workflows.demo.visitors import Visitors
 from biostation.workflows.rig import Rig
 from biostation.workflows.service import Service, running
 from biostation.workflows.service.journal import start_logging
+from biostation.workflows.simulation.control import USUAL_DRIVERS
 from biostation.workflows.throwaway import throwaway_home
 
-DEVICES = ("neo-pen", "microphone", "mr100", "colour-camera", "realsense", "gazepoint", "palmsecure", "r503")
 OPERATOR, APPLICATION = "demo", "demo-teller"
 CONFIG = """
 name = "demo"
@@ -38,7 +38,7 @@ class DemoService:
 
 
 @contextmanager
-def serving_demo(folder: Path | None, speed: float, devices: Sequence[str] = DEVICES) -> Iterator[DemoService]:
+def serving_demo(folder: Path | None, speed: float, devices: Sequence[str] = USUAL_DRIVERS) -> Iterator[DemoService]:
     """In a home that is thrown away, or else in the test home `folder`, whose demo accounts are made anew."""
     start_logging()
     with ExitStack() as resources:

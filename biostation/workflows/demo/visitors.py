@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from biostation.core.samples import Audio, DepthImage, Image, PenTrace, Sample, UnitAnswer
+from biostation.core.samples import Audio, DepthImage, Image, Sample, UnitAnswer
 from biostation.edge.station.attendant import Request
 from biostation.simulators import SIMULATORS
-from biostation.simulators.people.pen_motion import pen_motion
 from biostation.workflows.demo.cast import Person, SyntheticPerson
+from biostation.workflows.simulation.people import finger_of, playable
 
 PEOPLE = 3
 
@@ -28,14 +28,11 @@ class Visitor:
     def __call__(self, request: Request) -> Sample:
         wanted = SIMULATORS[request.device].plays
         if wanted is UnitAnswer:
-            return UnitAnswer(unit="", slot=self.person.seed + 1, matched=True)  # to the simulator, a slot is a finger
+            return finger_of(self.person.seed)
         number = self.first + self.given[request.trait]
         self.given[request.trait] += 1
         forgery = self.signature if request.trait == "signature" else None
-        sample = forgery or self.person.sample(request.trait, number, request.challenge)
-        if isinstance(sample, PenTrace) and wanted is not PenTrace:
-            return pen_motion(sample, seed=len(sample.time_s))
-        return sample
+        return playable(forgery or self.person.sample(request.trait, number, request.challenge), wanted)
 
 
 class Visitors:

@@ -20,7 +20,7 @@ def simulator():
 def test_a_tracker_that_sees_no_eyes_gives_signs_of_life(simulator):
     with make_driver("gazepoint", simulator.settings) as driver:
         assert not any(map(len, read_until(driver, lambda chunks: len(chunks) >= 5)))
-        assert driver.device_model == "Gazepoint GP3"
+        assert driver.device_model == "Gazepoint GP3 (simulated)"
 
 
 def test_time_runs_on_after_a_calibration(simulator):

@@ -1,0 +1,1 @@
+"""Simulated devices and people for a station, in this process or in another."""

@@ -1,0 +1,52 @@
+"""A simulated person, who answers the station's requests by playing samples."""
+
+import threading
+from collections.abc import Callable
+from typing import Protocol
+
+from biostation.core.samples import Sample
+from biostation.edge.station.attendant import Attendant, Request
+
+
+class Player(Protocol):
+    """A simulator, here or in another process."""
+
+    def present(self, sample: Sample) -> None: ...
+
+    @property
+    def playing(self) -> bool: ...
+
+    def stop(self) -> None: ...
+
+
+class SimulatedPerson(Attendant):
+    """`beside` hears every request too, and alone guides the real person at a device that has no player."""
+
+    def __init__(
+        self,
+        player_of: Callable[[str], Player | None],
+        give: Callable[[Request], Sample | None],
+        beside: Attendant | None = None,
+    ) -> None:
+        self._player_of, self._give, self._beside = player_of, give, beside or Attendant()
+        self._giving = threading.Lock()  # several devices may ask at once, and `give` need not expect that
+
+    def ask(self, request: Request) -> None:
+        self._beside.ask(request)
+        if player := self._player_of(request.device):
+            with self._giving:
+                sample = self._give(request)
+            if sample is not None:
+                player.present(sample)
+
+    def begin(self, request: Request) -> None:
+        self._beside.begin(request)
+
+    def finished(self, request: Request) -> bool:
+        player = self._player_of(request.device)
+        return not player.playing if player else self._beside.finished(request)
+
+    def thank(self, request: Request) -> None:
+        if player := self._player_of(request.device):
+            player.stop()
+        self._beside.thank(request)

@@ -1,0 +1,127 @@
+"""Who stands at a home's simulated devices, and what they give."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+from biostation.calibration.cohort import PersonFiles
+from biostation.core.errors import InputError
+from biostation.core.samples import PenTrace, Sample, UnitAnswer
+from biostation.edge.modalities import TRAITS
+from biostation.edge.modalities.trait import Challenge
+from biostation.edge.station.attendant import Request
+from biostation.simulators.people.pen_motion import pen_motion
+from biostation.simulators.stage import Scene, Stage
+from biostation.workflows.demo.cast import SyntheticPerson, cohorts_in
+
+SYNTHETIC_PEOPLE = 1000  # for each seed
+
+
+def sample_for(
+    plays: type[Sample], trait: str, person: int = 0, number: int = 0, challenge: Challenge | None = None
+) -> Sample:
+    """A synthetic person's sample, for a simulator that `plays` this type."""
+    if plays is UnitAnswer:
+        return finger_of(person)
+    return playable(SyntheticPerson(person).sample(trait, number, challenge), plays)
+
+
+def finger_of(person: int) -> UnitAnswer:
+    return UnitAnswer(unit="", slot=person + 1, matched=True)  # to the simulator, a slot is a finger
+
+
+def playable(sample: Sample, plays: type[Sample]) -> Sample:
+    """A motion pen feels a signature as motion."""
+    if isinstance(sample, PenTrace) and plays is not PenTrace:
+        return pen_motion(sample, seed=len(sample.time_s))
+    return sample
+
+
+class Cast(Protocol):
+    """Its people count from 0, and so do their samples."""
+
+    def __len__(self) -> int: ...
+
+    def sample(self, person: int, number: int, plays: type[Sample], request: Request) -> Sample | None:
+        """None if they have no more of this kind."""
+
+
+def cast_of(scene: Scene) -> Cast:
+    return _cast(scene.source, scene.seed, scene.loop)
+
+
+def next_sample(stage: Stage, plays: type[Sample], request: Request) -> Sample | None:
+    """From whoever is at the desk. While no simulation runs, that is the first synthetic person."""
+    scene = stage.scene() or Scene(process=(0, 0))
+    if scene.person is None:
+        return None
+    number = stage.next_number(f"{scene.source or scene.seed} {scene.person} {request.device}")
+    return cast_of(scene).sample(scene.person - 1, number, plays, request)
+
+
+@lru_cache(maxsize=1)
+def _cast(source: Path | None, seed: int, loop: bool) -> Cast:
+    if source is None:
+        return _Synthetic(seed)
+    return _DataFolder(source, loop) if source.is_dir() else _Recorded(source, loop)
+
+
+class _Synthetic:
+    def __init__(self, seed: int) -> None:
+        self._first = seed * SYNTHETIC_PEOPLE
+
+    def __len__(self) -> int:
+        return SYNTHETIC_PEOPLE
+
+    def sample(self, person: int, number: int, plays: type[Sample], request: Request) -> Sample:
+        return sample_for(plays, request.trait, self._first + person, number, request.challenge)
+
+
+class _DataFolder:
+    """A person is the one at that place in each trait's folder: a chimera, unless the folders list the same people."""
+
+    def __init__(self, data: Path, loop: bool) -> None:
+        self._cohorts: dict[str, list[PersonFiles]] = cohorts_in(data)
+        self._loop = loop
+        if not len(self):
+            raise InputError(f"{data} holds no recordings of people", "Lay it out as TRAIT/PERSON/FILE.")
+
+    def __len__(self) -> int:
+        return max(map(len, self._cohorts.values()), default=0)
+
+    def sample(self, person: int, number: int, plays: type[Sample], request: Request) -> Sample | None:
+        if plays is UnitAnswer:
+            return finger_of(person)
+        people = self._cohorts.get(request.trait, [])
+        files = people[person].genuine if person < len(people) else []
+        place = _place(number, files, self._loop)
+        return None if place is None else playable(TRAITS[request.trait].read_file(files[place]), plays)
+
+
+class _Recorded:
+    """One person, who gives the recorded captures in turn, or else all that the device recorded."""
+
+    def __init__(self, path: Path, loop: bool) -> None:
+        from biostation.simulators.recordings import Recording  # slow to import
+
+        self._recording, self._loop = Recording(path), loop
+
+    def __len__(self) -> int:
+        return 1
+
+    def sample(self, person: int, number: int, plays: type[Sample], request: Request) -> Sample | None:
+        if request.device not in self._recording.devices:
+            return None
+        samples = self._recording.captures(request.device) or self._whole(request.device)
+        place = _place(number, samples, self._loop)
+        return None if place is None else samples[place]
+
+    def _whole(self, device: str) -> list[Sample]:
+        """A series is one sample. Of a camera's frames it is the middle one, so that memory stays small."""
+        count = sum(1 for _ in self._recording.samples(device))
+        return [sample for index, sample in enumerate(self._recording.samples(device)) if index == count // 2]
+
+
+def _place(number: int, among: Sequence[object], loop: bool) -> int | None:
+    return number % len(among) if number < len(among) or (loop and among) else None
