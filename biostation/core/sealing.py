@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 from cryptography.exceptions import InvalidTag
@@ -15,6 +16,7 @@ from biostation.core.errors import VaultError
 SEAL_VERSION = 1
 KEY_BYTES = 32
 NONCE_BYTES = 12
+SEAL_OVERHEAD_BYTES = 1 + NONCE_BYTES + 16  # version, nonce and GCM's tag
 
 Part = bytes | str | int
 
@@ -46,7 +48,7 @@ class Key:
 
     def tag(self, *parts: Part) -> bytes:
         """HMAC-SHA-256: equal for equal parts, and meaningless without this key."""
-        return hmac.digest(self._expand("tag"), _join(*parts), "sha256")
+        return hmac.digest(self._tag_secret, _join(*parts), "sha256")
 
     def seal(self, plain: bytes, *context: Part) -> bytes:
         """Version, nonce and AES-256-GCM ciphertext. It opens only with this key and the same context."""
@@ -65,7 +67,15 @@ class Key:
             raise damaged(f"{what} was altered, or belongs elsewhere") from None
 
     def _cipher(self) -> AESGCM:
-        return AESGCM(self._expand("seal"))
+        return AESGCM(self._seal_secret)
+
+    @cached_property
+    def _seal_secret(self) -> bytes:
+        return self._expand("seal")
+
+    @cached_property
+    def _tag_secret(self) -> bytes:
+        return self._expand("tag")
 
     def _expand(self, *context: Part) -> bytes:
         return HKDF(SHA256(), KEY_BYTES, salt=None, info=_join("biostation", *context)).derive(self.secret)

@@ -9,11 +9,15 @@ from biostation.edge.vault.records import (
     ClientSummary,
     Consent,
     EnrolMode,
+    GalleryEntry,
     IdCheck,
+    Purpose,
+    Snapshot,
     Standing,
     StoredTemplate,
     TemplateDescription,
 )
+from biostation.edge.vault.store import Contention, StoreUnavailable
 from biostation.edge.vault.vault import Vault
 
 __all__ = [
@@ -21,9 +25,14 @@ __all__ = [
     "ClientRecord",
     "ClientSummary",
     "Consent",
+    "Contention",
     "EnrolMode",
+    "GalleryEntry",
     "IdCheck",
+    "Purpose",
+    "Snapshot",
     "Standing",
+    "StoreUnavailable",
     "StoredTemplate",
     "TemplateDescription",
     "UnknownClient",

@@ -1,142 +1,126 @@
-"""The audit trail: sealed entries in a keyed chain, whose end is noted in a file outside the database."""
+"""The audit trail: sealed entries in keyed chains, which outlive the keys of the entries.
 
-import hmac
+Each chain is a lane. Where writers run side by side, each appends to a lane of its own, and so waits for nobody. What
+changes the set of clients or their templates always goes in the main lane, which puts those changes in one order.
+"""
+
 import json
-import os
+import secrets
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from biostation.core.errors import InputError
-from biostation.core.sealing import Key, damaged, refuse_newer
-from biostation.core.storage import write_atomically
-from biostation.edge.vault.database import Database, explained
+from biostation.core.sealing import Key, damaged
+from biostation.edge.vault.head import START, Head, Position
 from biostation.edge.vault.records import AuditEntry, now
+from biostation.edge.vault.store import ROWS_PER_READ, After, Between, Row, Store
 
-HEAD_FILE = "audit.head"
-HEAD_VERSION = 1
 MAX_ENTRY_BYTES = 1 << 20
-ENTRIES_PER_READ = 500  # writers get their turn between reads
-
-
-class Position(NamedTuple):
-    number: int
-    link: bytes
-
-
-START = Position(0, b"")
-
-
-def pseudonym(key: Key) -> bytes:
-    """Marks the rows that belong to a key. Once the key is destroyed, nothing ties it to a person."""
-    return key.tag("pseudonym")[:16]
-
-
-class Head:
-    """The last entry known to be committed. It may lag behind the database, and never runs ahead."""
-
-    def __init__(self, folder: Path, vault_key: Key) -> None:
-        self.path = folder / HEAD_FILE
-        self._key = vault_key.derive("audit head")
-
-    def read(self) -> Position:
-        position, tag = read_unverified_head(self.path)
-        if not hmac.compare_digest(tag, self._key.tag(HEAD_VERSION, *position)):
-            raise damaged(f"{self.path} was altered, or belongs to another vault")
-        return position
-
-    def write(self, position: Position) -> None:
-        tag = self._key.tag(HEAD_VERSION, *position)
-        fields = {"version": HEAD_VERSION, "entries": position.number, "link": position.link.hex(), "tag": tag.hex()}
-        with explained(self.path):
-            write_atomically(self.path, f"{json.dumps(fields)}\n".encode())
-            if os.name == "posix" and os.geteuid() == 0:  # a command run with sudo must not lock the service out
-                folder = self.path.parent.stat()
-                os.chown(self.path, folder.st_uid, folder.st_gid, follow_symlinks=False)
-
-
-def read_unverified_head(path: Path) -> tuple[Position, bytes]:
-    with explained(path):
-        try:
-            fields = json.loads(path.read_bytes())
-            refuse_newer(str(path), fields["version"], HEAD_VERSION)
-            return Position(int(fields["entries"]), bytes.fromhex(fields["link"])), bytes.fromhex(fields["tag"])
-        except FileNotFoundError:
-            raise damaged(f"{path} is missing, so the audit trail may have been cut short") from None
-        except (ValueError, KeyError, TypeError, OverflowError):
-            raise damaged(f"{path} is damaged") from None
+MAIN_LANE = 0
+LANES = 4096
+LANE_LENGTH = 10**12  # an entry's number is its lane times this, plus its place in the lane
 
 
 class AuditTrail:
-    def __init__(self, database: Database, vault_key: Key) -> None:
-        self._database = database
-        self._head = Head(database.path.parent, vault_key)
-        self._chain_key = vault_key.derive("audit chain")
+    def __init__(self, store: Store, folder: Path, root: Key) -> None:
+        self._store = store
+        self._head = Head(folder, root)
+        self._chain_key = root.derive("audit chain")
+        self.change_lane()
 
-    def append(self, key: Key, event: str, details: Mapping[str, object], *, revises: bool = False) -> int:
-        """Add an entry that only `key` can read, and return its number. `revises` marks a change to a dossier.
+    def change_lane(self) -> None:
+        self._lane = MAIN_LANE if self._store.exclusive else 1 + secrets.randbelow(LANES - 1)
+        self._own_end: tuple[int, Position] | None = None  # with the store's count of undos, which would outdate it
 
-        The chain covers the ciphertext, and so outlives the key.
-        """
-        rows = self._database.run("SELECT number, link FROM audit ORDER BY number DESC LIMIT 1")
-        last = Position(*rows[0]) if rows else START
-        number, subject = last.number + 1, pseudonym(key)
-        sealed = key.seal(_encode(event, details), "audit", number)
-        link = self._chain_key.tag(last.link, number, subject, int(revises), sealed)
-        self._database.run("INSERT INTO audit VALUES (?, ?, ?, ?, ?)", number, subject, revises, sealed, link)
-        return number
+    def append(self, key: Key, subject: bytes, sequence: int, content: bytes, *, changes: bool = False) -> None:
+        """Add an entry that only `key` can read. `sequence` counts the entries of one client."""
+        lane = MAIN_LANE if changes else self._lane
+        last = self._end(lane)
+        number = lane * LANE_LENGTH + last.entries + 1
+        row: Row = {"id": number, "subject": subject, "sequence": sequence, "changes": int(changes)}
+        row["sealed"] = key.seal(content, "audit", number)
+        row["link"] = self._link(last, row)
+        self._store.insert("audit", row)
+        self._store.memo["end", lane] = end = Position(last.entries + 1, row["link"])
+        if lane != MAIN_LANE:
+            self._own_end = self._store.undos, end
 
-    def last_revision(self, key: Key) -> int | None:
-        query = "SELECT max(number) FROM audit WHERE subject = ? AND revises = 1"
-        number: int | None = self._database.run(query, pseudonym(key))[0][0]
-        return number
+    def last_sequence(self, subject: bytes) -> int | None:
+        rows = self._store.find("audit", subject=subject, order="-sequence", limit=1)
+        return rows[0]["sequence"] if rows else None
 
-    def entries(self, key: Key) -> list[AuditEntry]:
-        rows = self._database.run("SELECT number, sealed FROM audit WHERE subject = ? ORDER BY number", pseudonym(key))
-        return [
-            _decode(number, key.unseal(sealed, "audit", number, what=f"Audit entry {number}"))
-            for number, sealed in rows
-        ]
+    def rows_about(self, subject: bytes) -> list[Row]:
+        return self._store.find("audit", subject=subject, order="sequence")
+
+    def last_change(self) -> int:
+        rows = self._store.find("audit", changes=1, order="-id", limit=1)
+        return rows[0]["id"] if rows else 0
+
+    def changes_since(self, number: int, most: int | None = None) -> dict[int, bytes]:
+        """The subject of each, by the number of its entry."""
+        rows = self._store.find("audit", changes=1, id=After(number), order="id", limit=most)
+        return {row["id"]: row["subject"] for row in rows}
 
     def advance_head(self) -> None:
-        """Check that the database reaches the head, then move the head to its end.
-
-        Call it with the write lock held and nothing uncommitted, so that the head only moves forward.
-        """
+        """Check that the database reaches the head, then move the head to its end. Nothing may be uncommitted."""
         head = self._checked_head()
-        end = max(self._walk(head), default=head)
-        if end != head:
-            self._head.write(end)
+        if (ends := self._walk(head)) != head:
+            self._head.write(ends)
 
     def verify(self) -> int:
         self._checked_head()
-        if self._database.run("SELECT 1 FROM audit WHERE number <= ? LIMIT 1", START.number):
+        if self._store.find("audit", id=Between(-(1 << 63), 0), limit=1):
             raise damaged("Audit entry 1 was altered: others were put before it")
-        return sum(1 for _ in self._walk(START))
+        return sum(end.entries for end in self._walk({}).values())
 
-    def _checked_head(self) -> Position:
+    def _end(self, lane: int) -> Position:
+        known: Position | None = self._store.memo.get(("end", lane))
+        if known:
+            return known
+        # Should another writer have drawn this lane too, its entry has our next number, and the store refuses ours.
+        if lane != MAIN_LANE and self._own_end and self._own_end[0] == self._store.undos:
+            return self._own_end[1]
+        rows = self._store.find("audit", id=_rest_of(lane, START), order="-id", limit=1)
+        return Position(rows[0]["id"] % LANE_LENGTH, rows[0]["link"]) if rows else START
+
+    def _link(self, last: Position, row: Row) -> bytes:
+        return self._chain_key.tag(last.link, row["id"], row["subject"], row["sequence"], row["changes"], row["sealed"])
+
+    def _checked_head(self) -> dict[int, Position]:
         head = self._head.read()
-        stored = self._database.run("SELECT link FROM audit WHERE number = ?", head.number)
-        if head != START and stored != [(head.link,)]:
-            raise damaged(
-                f"The audit trail has lost entry {head.number}: it was cut short, or the database rolled back"
-            )
+        for lane, end in head.items():
+            number = lane * LANE_LENGTH + end.entries
+            if (self._store.get("audit", number) or {}).get("link") != end.link:
+                raise damaged(f"The audit trail has lost entry {number}: it was cut short, or the database rolled back")
         return head
 
-    def _walk(self, position: Position) -> Iterator[Position]:
-        """Check each entry after this position."""
-        query = "SELECT number, subject, revises, sealed, link FROM audit WHERE number > ? ORDER BY number LIMIT ?"
-        while rows := self._database.run(query, position.number, ENTRIES_PER_READ):
-            for number, subject, revises, sealed, link in rows:
-                if link != self._chain_key.tag(position.link, number, subject, revises, sealed):
-                    raise damaged(f"Audit entry {position.number + 1} was altered, moved or removed")
-                position = Position(number, link)
-                yield position
+    def _lanes(self) -> Iterator[int]:
+        passed = 0
+        while rows := self._store.find("audit", id=After(passed), order="id", limit=1):
+            yield (lane := (rows[0]["id"] - 1) // LANE_LENGTH)
+            passed = _rest_of(lane, START).high
+
+    def _walk(self, starts: Mapping[int, Position]) -> dict[int, Position]:
+        """Check each entry after these positions, and return where the lanes end."""
+        ends = {}
+        for lane in self._lanes():
+            end = starts.get(lane, START)
+            while rows := self._store.find("audit", id=_rest_of(lane, end), order="id", limit=ROWS_PER_READ):
+                for row in rows:
+                    if row["link"] != self._link(end, row):
+                        raise damaged(f"Audit entry {_rest_of(lane, end).low} was altered, moved or removed")
+                    end = Position(end.entries + 1, row["link"])
+            ends[lane] = end
+        return ends
 
 
-def _encode(event: str, details: Mapping[str, object]) -> bytes:
+def _rest_of(lane: int, position: Position) -> Between:
+    return Between(lane * LANE_LENGTH + position.entries + 1, min((lane + 1) * LANE_LENGTH, (1 << 63) - 1))
+
+
+def encode_entry(event: str, details: Mapping[str, object], at: str | None = None) -> bytes:
     try:
-        encoded = json.dumps({"at": now(), "event": event, "details": dict(details)}).encode()
+        encoded = json.dumps({"at": at or now(), "event": event, "details": dict(details)}).encode()
     except (TypeError, ValueError) as error:
         raise InputError(f"The details of {event!r} cannot be stored: {error}", "Pass plain JSON values.") from error
     if len(encoded) > MAX_ENTRY_BYTES:
@@ -144,6 +128,7 @@ def _encode(event: str, details: Mapping[str, object]) -> bytes:
     return encoded
 
 
-def _decode(number: int, encoded: bytes) -> AuditEntry:
+def read_entry(key: Key, row: Row) -> AuditEntry:
+    encoded = key.unseal(row["sealed"], "audit", row["id"], what=f"Audit entry {row['id']}")
     # A referral for a non-finite score must be storable, but JSON has no word for such a number.
-    return AuditEntry(number, **json.loads(encoded, parse_constant=lambda _: None))
+    return AuditEntry(row["id"], **json.loads(encoded, parse_constant=lambda _: None))

@@ -1,20 +1,19 @@
-"""The rows of each client: dossier, templates and replay memory."""
+"""The rows of each client: dossier, templates, history and replay memory. Call these inside a transaction."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from biostation.core.arrays import pack_arrays, unpack_arrays
 from biostation.core.errors import InputError
 from biostation.core.sealing import Key, damaged
-from biostation.edge.vault.audit import AuditTrail, pseudonym
-from biostation.edge.vault.database import Database
+from biostation.edge.vault.audit import AuditTrail, encode_entry, read_entry
 from biostation.edge.vault.dossier import Dossier
+from biostation.edge.vault.keyring import Keyring
 from biostation.edge.vault.names import checked_name
-from biostation.edge.vault.records import StoredTemplate, TemplateDescription, now
-from biostation.edge.vault.scrubbing import request_scrub
+from biostation.edge.vault.records import AuditEntry, StoredTemplate, TemplateDescription, now
+from biostation.edge.vault.store import Between, Row, Store
 
-MAX_TEMPLATE_BYTES = 64 << 20
+MAX_TEMPLATE_BYTES = 15 << 20  # a MongoDB document holds 16 MiB
 DIGEST_BYTES = 16
 
 
@@ -23,86 +22,125 @@ class UnknownClient(InputError):
 
 
 class Clients:
-    def __init__(self, database: Database, audit: AuditTrail, vault_key: Key) -> None:
-        self._audit = audit
-        self._database = database
-        self._key = vault_key.derive("clients")
+    def __init__(self, store: Store, keyring: Keyring, audit: AuditTrail) -> None:
+        self._store, self._keyring, self._audit = store, keyring, audit
+        self._key = keyring.root.derive("clients")
+
+    def subject(self, dossier: Dossier) -> bytes:
+        """Marks a client's rows. It differs from vault to vault, and without their key nothing ties it to them."""
+        return self._key.tag("subject", dossier.key.secret)[:DIGEST_BYTES]
 
     def find(self, name: str) -> Dossier | None:
-        lookup = self._lookup(checked_name(name))
-        if rows := self._database.run("SELECT sealed FROM clients WHERE lookup = ?", lookup):
-            dossier = self._unseal(lookup, rows[0][0])
-            if dossier.revision != self._audit.last_revision(dossier.key):
-                raise damaged(
-                    "A client's record is not the one that the audit trail names: one of them was rolled back"
-                )
-            return dossier
-        if self._database.run("SELECT 1 FROM templates WHERE client = ?", lookup):
-            raise damaged("A client's record is missing, though their templates are there")
-        return None
+        return self._find("lookup", self._lookup(checked_name(name)))
+
+    def by_subject(self, subject: bytes) -> Dossier | None:
+        return self._find("id", subject)
 
     def get(self, name: str) -> Dossier:
         if dossier := self.find(name):
             return dossier
         raise UnknownClient(f"No client is enrolled as {name!r}", "Check the spelling, or enrol them as a new client.")
 
-    def all(self) -> Iterable[Dossier]:
-        return (self._unseal(*row) for row in self._database.run("SELECT lookup, sealed FROM clients"))
+    def all(self) -> Iterator[Dossier]:
+        """Outside a transaction, and only to look at: read a dossier again before using or changing it."""
+        return (self._unseal(row) for rows in self._store.batches("clients") for row in rows)
 
-    def save(self, dossier: Dossier, event: str, details: Mapping[str, object]) -> None:
-        """Each version is tied to an audit entry, so that an older one cannot be put back."""
-        dossier.revision = self._audit.append(dossier.key, event, details, revises=True)
-        lookup = self._lookup(dossier.name)
-        sealed = self._key.seal(dossier.to_bytes(), "dossier", lookup)
-        self._database.run("INSERT OR REPLACE INTO clients VALUES (?, ?)", lookup, sealed)
+    def log(
+        self, dossier: Dossier, event: str, details: Mapping[str, object], *, changes: bool = False, at: str = ""
+    ) -> None:
+        """Add to the client's history, and save the dossier tied to that entry, so that no older one can be put back.
+
+        As every entry writes the dossier, two transactions about one client never both commit unawares.
+        """
+        at = at or now()
+        content = encode_entry(event, details, at)
+        key = dossier.key_for_next_entry(at)
+        self._audit.append(key, self.subject(dossier), dossier.sequence, content, changes=changes)
+        self.save(dossier)
+
+    def save(self, dossier: Dossier) -> None:
+        subject, lookup = self.subject(dossier), self._lookup(dossier.name)
+        sealed = self._keyring.wrap("dossiers", dossier.model_dump_json().encode(), subject, lookup)
+        self._store.put("clients", {"id": subject, "lookup": lookup, "sealed": sealed})
+        self._store.memo.update({("id", subject): dossier, ("lookup", lookup): dossier})
+
+    def history(self, dossier: Dossier) -> list[AuditEntry]:
+        rows = self._audit.rows_about(self.subject(dossier))
+        return [read_entry(key, row) for row in rows if (key := dossier.key_of_entry(row["sequence"]))]
 
     def delete(self, dossier: Dossier) -> None:
-        self._audit.append(dossier.key, "erased", {}, revises=True)
-        self.drop_templates(dossier)
-        self._database.run("DELETE FROM digests WHERE subject = ?", pseudonym(dossier.key))
-        self._database.run("DELETE FROM clients WHERE lookup = ?", self._lookup(dossier.name))
+        subject = self.subject(dossier)
+        self.log(dossier, "erased", {}, changes=True)
+        self._store.delete("templates", subject=subject)
+        self._store.delete("digests", id=_digests_of(subject))
+        self._store.delete("clients", id=subject)
+        self._store.memo.update({("id", subject): None, ("lookup", self._lookup(dossier.name)): None})
 
-    def templates(self, dossier: Dossier) -> list[StoredTemplate]:
-        rows = dict(self._database.run("SELECT id, sealed FROM templates WHERE client = ?", self._lookup(dossier.name)))
+    def templates(self, dossier: Dossier, *, adapted: bool = True) -> list[StoredTemplate]:
+        rows = {row["id"]: row["sealed"] for row in self._store.find("templates", subject=self.subject(dossier))}
         if rows.keys() != {description.id for description in dossier.templates}:
             raise damaged("A client's templates were removed, moved or added to")
-        return [_unseal_template(dossier, description, rows[description.id]) for description in dossier.templates]
+        wanted = dossier.templates if adapted else dossier.enrolled
+        return [_unseal_template(dossier, description, rows[description.id]) for description in wanted]
 
     def add_templates(self, dossier: Dossier, templates: Sequence[StoredTemplate]) -> None:
         """Store them and list them in the dossier, which the caller then saves."""
-        lookup = self._lookup(dossier.name)
-        for template in reversed(templates):
-            description = TemplateDescription(
-                secrets.token_hex(8), template.trait, template.model_id, template.device_model, now()
-            )
-            sealed = dossier.key.seal(_packed(template), "template", dossier.name, *astuple(description))
-            self._database.run("INSERT INTO templates VALUES (?, ?, ?)", lookup, description.id, sealed)
+        for new in reversed(templates):
+            identity, key = secrets.token_hex(DIGEST_BYTES), Key.generate()
+            row = {"id": identity, "subject": self.subject(dossier), "sealed": key.seal(_packed(new), "template")}
+            self._store.insert("templates", row)
+            description = TemplateDescription(identity, new.trait, new.model_id, new.device_model, now(), new.adapted)
             dossier.templates.insert(0, description)
+            dossier.template_keys[identity] = key
 
-    def drop_templates(self, dossier: Dossier) -> None:
-        self._database.run("DELETE FROM templates WHERE client = ?", self._lookup(dossier.name))
-        dossier.templates.clear()
-        request_scrub(self._database)
+    def drop_templates(self, dossier: Dossier, dropped: Iterable[TemplateDescription]) -> None:
+        for description in list(dropped):
+            self._store.delete("templates", id=description.id)
+            dossier.templates.remove(description)
+            del dossier.template_keys[description.id]
 
     def remember(self, dossier: Dossier, digests: Iterable[bytes]) -> None:
-        subject = pseudonym(dossier.key)
-        for digest in digests:
-            self._database.run("INSERT OR IGNORE INTO digests VALUES (?, ?)", subject, _keyed(dossier, digest))
+        for identity in self._digest_ids(dossier, digests):
+            self._store.put("digests", {"id": identity})
 
     def remembered(self, dossier: Dossier, digests: Iterable[bytes]) -> set[bytes]:
-        subject = pseudonym(dossier.key)
-        query = "SELECT 1 FROM digests WHERE subject = ? AND digest = ?"
-        return {digest for digest in digests if self._database.run(query, subject, _keyed(dossier, digest))}
+        asked = self._digest_ids(dossier, digests)
+        return {asked[row["id"]] for row in self._store.find("digests", id=list(asked))} if asked else set()
+
+    def copy_rows(self, dossier: Dossier, target: "Clients") -> None:
+        """The templates and the replay memory, as they are: their keys travel in the dossier."""
+        here, there = self.subject(dossier), target.subject(dossier)
+        for row in self._store.find("templates", subject=here):
+            target._store.insert("templates", row | {"subject": there})
+        for row in self._store.find("digests", id=_digests_of(here)):
+            target._store.insert("digests", {"id": there + row["id"].removeprefix(here)})
+
+    def _digest_ids(self, dossier: Dossier, digests: Iterable[bytes]) -> dict[bytes, bytes]:
+        subject = self.subject(dossier)
+        return {subject + dossier.key.tag("digest", digest)[:DIGEST_BYTES]: digest for digest in digests}
 
     def _lookup(self, name: str) -> bytes:
         return self._key.tag("lookup", name)
 
-    def _unseal(self, lookup: bytes, sealed: bytes) -> Dossier:
-        return Dossier.from_bytes(self._key.unseal(sealed, "dossier", lookup, what="A client's record"))
+    def _find(self, column: str, value: bytes) -> Dossier | None:
+        memo = self._store.memo
+        if (column, value) not in memo:
+            memo[column, value] = None
+            for row in self._store.find("clients", order=None, limit=1, **{column: value}):
+                found = self._unseal(row)
+                if row[column] != value or found.sequence != self._audit.last_sequence(row["id"]):
+                    raise damaged("A client's record is not the one that the audit trail names: one was rolled back")
+                memo["id", row["id"]] = memo["lookup", row["lookup"]] = found
+        dossier: Dossier | None = memo[column, value]
+        return dossier
+
+    def _unseal(self, row: Row) -> Dossier:
+        plain = self._keyring.unwrap("dossiers", row["sealed"], row["id"], row["lookup"], what="A client's record")
+        return Dossier.model_validate_json(plain)
 
 
-def _keyed(dossier: Dossier, digest: bytes) -> bytes:
-    return dossier.key.tag("digest", digest)[:DIGEST_BYTES]
+def _digests_of(subject: bytes) -> Between:
+    return Between(subject + bytes(DIGEST_BYTES), subject + b"\xff" * DIGEST_BYTES)
 
 
 def _packed(template: StoredTemplate) -> bytes:
@@ -114,7 +152,6 @@ def _packed(template: StoredTemplate) -> bytes:
     return pack_arrays(template.arrays)
 
 
-def _unseal_template(dossier: Dossier, description: TemplateDescription, sealed: bytes) -> StoredTemplate:
-    what = f"A client's {description.trait} template"
-    packed = dossier.key.unseal(sealed, "template", dossier.name, *astuple(description), what=what)
-    return StoredTemplate(description.trait, description.model_id, description.device_model, unpack_arrays(packed))
+def _unseal_template(dossier: Dossier, listed: TemplateDescription, sealed: bytes) -> StoredTemplate:
+    packed = dossier.template_keys[listed.id].unseal(sealed, "template", what=f"A client's {listed.trait} template")
+    return listed.holding(unpack_arrays(packed))

@@ -1,36 +1,77 @@
-"""A client's one sealed record: their name, their key, and the list of what else must be there."""
+"""A client's one sealed record: their name, their keys, and the list of what else must be there."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from typing import Self
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import BaseModel, Field
 
 from biostation.core.errors import InputError
 from biostation.core.sealing import Key
-from biostation.edge.vault.records import Consent, IdCheck, Slot, Standing, TemplateDescription, now
+from biostation.edge.vault.keyring import StoredKey
+from biostation.edge.vault.records import Consent, IdCheck, Slot, Standing, TemplateDescription, Withdrawal, now
 
 
-@dataclass
-class Dossier:
+class Period(BaseModel):
+    """A month of a client's history. Its entries expire by the loss of its key, and so stay in the chain."""
+
+    month: str
+    first_sequence: int
+    key: StoredKey = Field(default_factory=Key.generate)
+
+
+class Dossier(BaseModel):
     name: str
-    key: Key = field(default_factory=Key.generate)
-    revision: int = 0  # the audit entry of the last change
-    enrolled_at: str = field(default_factory=now)
-    consents: list[Consent] = field(default_factory=list)
-    id_checks: list[IdCheck] = field(default_factory=list)
-    templates: list[TemplateDescription] = field(default_factory=list)
-    slots: list[Slot] = field(default_factory=list)
-    standing: Standing = field(default_factory=Standing)
+    key: StoredKey = Field(default_factory=Key.generate)
+    sequence: int = 0  # of the client's last audit entry
+    periods: list[Period] = Field(default_factory=list)
+    enrolled_at: str = Field(default_factory=now)
+    last_seen_at: str = Field(default_factory=now)
+    consented_traits: set[str] = Field(default_factory=set)
+    purposes: set[str] = Field(default_factory=set)
+    consents: list[Consent] = Field(default_factory=list)
+    withdrawals: list[Withdrawal] = Field(default_factory=list)
+    id_checks: list[IdCheck] = Field(default_factory=list)
+    templates: list[TemplateDescription] = Field(default_factory=list)
+    template_keys: dict[str, StoredKey] = Field(default_factory=dict)
+    slots: list[Slot] = Field(default_factory=list)
+    standing: Standing = Field(default_factory=Standing)
+    fusion_profile: dict[str, Any] | None = None
 
     @property
     def traits(self) -> list[str]:
         return sorted({template.trait for template in self.templates})
 
+    @property
+    def enrolled(self) -> list[TemplateDescription]:
+        return [template for template in self.templates if not template.adapted]
+
+    def key_for_next_entry(self, at: str) -> Key:
+        self.sequence += 1
+        if not self.periods or self.periods[-1].month != month_of(at):
+            self.periods.append(Period(month=month_of(at), first_sequence=self.sequence))
+        return self.periods[-1].key
+
+    def key_of_entry(self, sequence: int) -> Key | None:
+        """None once it has expired."""
+        return next((period.key for period in reversed(self.periods) if period.first_sequence <= sequence), None)
+
     def note_enrolment(self, traits: list[str], operator: str) -> None:
-        self.consents.append(Consent(traits, operator, now()))
+        self.note_consent(traits, [], operator)
         self.id_checks.append(IdCheck(operator, now()))
+        self.last_seen_at = now()
+
+    def note_consent(self, traits: Collection[str], purposes: Collection[str], operator: str) -> None:
+        self.consented_traits.update(traits)
+        self.purposes.update(purposes)
+        self.consents.append(Consent(sorted(traits), sorted(purposes), operator, now()))
+
+    def note_withdrawal(self, withdrawal: Withdrawal) -> None:
+        self.consented_traits.difference_update(withdrawal.traits)
+        self.purposes.difference_update(withdrawal.purposes)
+        self.withdrawals.append(withdrawal)
 
     def require_consent(self, trait: str) -> None:
-        if not any(trait in consent.traits for consent in self.consents):
+        if trait not in self.consented_traits:
             raise InputError(f"{self.name!r} has not consented to {trait}", "Enrol that trait with --add.")
 
     def refuse_repeats(self, models: list[tuple[str, str]]) -> None:
@@ -44,20 +85,6 @@ class Dossier:
                 )
             held.add((trait, model_id))
 
-    def to_bytes(self) -> bytes:
-        return json.dumps(asdict(self) | {"key": self.key.secret.hex()}).encode()
 
-    @classmethod
-    def from_bytes(cls, encoded: bytes) -> Self:
-        fields = json.loads(encoded)
-        return cls(
-            name=fields["name"],
-            key=Key(bytes.fromhex(fields["key"])),
-            revision=fields["revision"],
-            enrolled_at=fields["enrolled_at"],
-            consents=[Consent(**consent) for consent in fields["consents"]],
-            id_checks=[IdCheck(**check) for check in fields["id_checks"]],
-            templates=[TemplateDescription(**template) for template in fields["templates"]],
-            slots=[(unit, slot) for unit, slot in fields["slots"]],
-            standing=Standing(**fields["standing"]),
-        )
+def month_of(at: str) -> str:
+    return at[: len("2000-01")]

@@ -1,103 +1,119 @@
-"""The vault's files: making them all or not at all, and unlocking them."""
+"""The vault's files: making them all or not at all, and reaching the store that they name."""
 
-import hmac
 import json
-import secrets
-import sqlite3
-from contextlib import closing
+import pkgutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from biostation.core.errors import InputError
-from biostation.core.sealing import Key, damaged, refuse_newer
+from biostation.core.sealing import damaged, refuse_newer
 from biostation.core.storage import write_atomically
-from biostation.edge.vault.audit import HEAD_FILE, START, Head, read_unverified_head
-from biostation.edge.vault.database import Database, explained
-from biostation.edge.vault.key_file import NAME_THE_KEY, locate_key, provide_key, read_key
+from biostation.edge.vault.head import HEAD_FILE, Head, read_unverified_head
+from biostation.edge.vault.key_file import hand_over, locate_key, provide_key
+from biostation.edge.vault.keyring import Header, Keyring
+from biostation.edge.vault.sqlite_store import SqliteStore, explained
+from biostation.edge.vault.store import Store
 
 DATABASE_FILE = "vault.db"
-LOCK_FILE = "creation.lock"
-DATABASE_VERSION = 1
-
-SCHEMA = f"""
-PRAGMA user_version = {DATABASE_VERSION};
-CREATE TABLE vault (id TEXT NOT NULL, key_check BLOB NOT NULL, sealed BLOB NOT NULL);
-CREATE TABLE clients (lookup BLOB PRIMARY KEY, sealed BLOB NOT NULL);
-CREATE TABLE templates (client BLOB, id TEXT, sealed BLOB NOT NULL, PRIMARY KEY (client, id));
-CREATE TABLE digests (subject BLOB, digest BLOB, PRIMARY KEY (subject, digest)) WITHOUT ROWID;
-CREATE TABLE audit (
-    number INTEGER PRIMARY KEY, subject BLOB NOT NULL, revises INTEGER NOT NULL,
-    sealed BLOB NOT NULL, link BLOB NOT NULL
-);
-CREATE INDEX audit_by_subject ON audit (subject, revises);
-CREATE TABLE slots (unit TEXT, slot INTEGER, state TEXT NOT NULL, reserved_at_s REAL, PRIMARY KEY (unit, slot));
-CREATE INDEX slots_by_state ON slots (state);
-CREATE TABLE shelves (
-    number INTEGER PRIMARY KEY, shelf TEXT NOT NULL, lookup BLOB NOT NULL UNIQUE, state TEXT NOT NULL,
-    owner BLOB, sealed BLOB NOT NULL, residue BLOB
-);
-CREATE INDEX shelves_in_order ON shelves (shelf);
-CREATE INDEX shelves_by_state ON shelves (shelf, state);
-CREATE INDEX shelves_by_owner ON shelves (owner);
-CREATE TABLE scrubs (number INTEGER PRIMARY KEY AUTOINCREMENT);
-"""
-
-
-class Unlocked(NamedTuple):
-    key: Key
-    key_file: Path
-    live: bool
+ADDRESS_FILE = "store.json"
+ADDRESS_VERSION = 1
+SERVER_STORE = "biostation.central.mongo_store:MongoStore"  # by name: a station runs without it and its library
 
 
 def holds_vault(folder: Path) -> bool:
     with explained(folder):
-        return (folder / DATABASE_FILE).exists()
+        return (folder / DATABASE_FILE).exists() or (folder / ADDRESS_FILE).exists()
 
 
-def create_files(folder: Path, *, live: bool, key_file: Path | None) -> None:
-    """Make a vault unless there is one. It begins to exist with its database, which is written last and whole."""
+def open_store(folder: Path) -> Store:
+    if not holds_vault(folder):
+        raise InputError(f"There is no vault in {folder}", "Check the name of the home, or enrol a client first.")
+    if not (path := folder / ADDRESS_FILE).exists():
+        return SqliteStore(folder.absolute() / DATABASE_FILE)
+    with explained(path):
+        try:
+            fields = json.loads(path.read_bytes())
+            refuse_newer(str(path), fields["version"], ADDRESS_VERSION)
+            url = str(fields["url"])
+        except (ValueError, KeyError, TypeError):
+            raise damaged(f"{path} is damaged") from None
+    return server_store(url)
+
+
+def server_store(url: str) -> Store:
+    try:
+        store: Store = pkgutil.resolve_name(SERVER_STORE)(url)
+    except ModuleNotFoundError:
+        raise InputError("This vault is in MongoDB, but pymongo is missing", "Install biostation[central].") from None
+    return store
+
+
+def note_address(folder: Path, url: str) -> None:
+    write_atomically(folder / ADDRESS_FILE, json.dumps({"version": ADDRESS_VERSION, "url": url}).encode())
+
+
+def create_files(folder: Path, *, live: bool, key_file: Path | None, url: str | None) -> None:
+    """Make a vault unless there is one. It begins to exist with its database or address, which is written last."""
     if holds_vault(folder):
         return
-    vault_id = secrets.token_hex(8)
-    key_file = locate_key(key_file, folder, vault_id)
+    header = Header(live=live)
+    key_path = locate_key(key_file, folder, header.id)
     with explained(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
-        # An empty database is a lock that works on every system and dies with its process.
-        (folder / LOCK_FILE).touch(mode=0o600)
-        with closing(Database(folder / LOCK_FILE)) as lock, lock.transaction(write=True):
+        with locked(folder, "creation"):
             if holds_vault(folder):
                 return
             _refuse_lost_database(folder)
-            key = provide_key(key_file).derive("vault", vault_id)
-            Head(folder, key).write(START)
-            write_atomically(folder / DATABASE_FILE, _new_database(vault_id, key, live))
+            if url:
+                _create_on_server(folder, url, header, key_file)
+                return
+            Head(folder, header.root).write({})
+            with draft_database(folder / "draft.db") as draft:
+                with closing(SqliteStore(draft)) as store:
+                    store.prepare()
+                    store.insert("vault", header.row(provide_key(key_path)))
+                write_atomically(folder / DATABASE_FILE, draft.read_bytes())
 
 
-def unlock(database: Database, key_file: Path | None) -> Unlocked:
-    [(version,)] = database.run("PRAGMA user_version")
-    refuse_newer(str(database.path), version, DATABASE_VERSION)
-    match database.run("SELECT id, key_check, sealed FROM vault"):
-        case [(str(vault_id), bytes(key_check), bytes(sealed))] if vault_id.isalnum():
-            key_file = locate_key(key_file, database.path.parent, vault_id)
-        case _:
-            raise damaged(f"{database.path} has lost its header")
-    key = read_key(key_file).derive("vault", vault_id)
-    if not hmac.compare_digest(key_check, key.tag("key check")):
-        raise InputError(f"The key in {key_file} is not the key of {database.path}", NAME_THE_KEY)
-    header = json.loads(key.unseal(sealed, "header", version, what=f"The header of {database.path}"))
-    return Unlocked(key, key_file, header["live"])
+@contextmanager
+def locked(folder: Path, job: str) -> Iterator[None]:
+    """An empty database is a lock that works on every system and dies with its process."""
+    path = folder / f"{job}.lock"
+    with explained(path):
+        path.touch(mode=0o600)
+        hand_over(path, folder.stat())
+    with closing(SqliteStore(path)) as lock, lock.transaction(write=True):
+        yield
+
+
+@contextmanager
+def draft_database(path: Path) -> Iterator[Path]:
+    """An empty file, for as long as it is needed. What a killed process left under its name goes first."""
+    leftovers = path, path.with_name(f"{path.name}-journal")
+    for leftover in leftovers:
+        leftover.unlink(missing_ok=True)
+    path.touch(mode=0o600)
+    try:
+        yield path
+    finally:
+        for leftover in leftovers:
+            leftover.unlink(missing_ok=True)
+
+
+def _create_on_server(folder: Path, url: str, header: Header, key_file: Path | None) -> None:
+    """A database that holds a vault already is joined, which takes that vault's key."""
+    with closing(server_store(url)) as store:
+        store.prepare()
+        with store.transaction(write=True):
+            if not store.count("vault"):
+                store.insert("vault", header.row(provide_key(locate_key(key_file, folder, header.id))))
+        Head(folder, Keyring(store, folder, key_file).root).write({})
+    note_address(folder, url)
 
 
 def _refuse_lost_database(folder: Path) -> None:
     """A head at the start is left by a creation that was killed. One further on has had a vault."""
-    if (folder / HEAD_FILE).exists() and read_unverified_head(folder / HEAD_FILE)[0] != START:
+    if (folder / HEAD_FILE).exists() and read_unverified_head(folder / HEAD_FILE)[0]:
         raise damaged(f"{folder} has held a vault, but its {DATABASE_FILE} is missing")
-
-
-def _new_database(vault_id: str, key: Key, live: bool) -> bytes:
-    header = key.seal(json.dumps({"live": live}).encode(), "header", DATABASE_VERSION)
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as draft:
-        draft.executescript(SCHEMA)
-        draft.execute("INSERT INTO vault VALUES (?, ?, ?)", (vault_id, key.tag("key check"), header))
-        return draft.serialize()

@@ -3,7 +3,8 @@
 import json
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -14,6 +15,7 @@ from biostation.core.storage import write_atomically
 
 KEY_FILE_VERSION = 1
 MAX_KEY_FILE_BYTES = 4096
+KEY_FIELDS = ("key", "previous")
 CREDENTIAL_NAME = "vault-key"
 NAME_THE_KEY = "Put this vault's key there, or name its file in BIOSTATION_KEY_FILE. A new key cannot open the vault."
 
@@ -31,20 +33,23 @@ def locate_key(chosen: Path | None, folder: Path, vault_id: str) -> Path:
 
 def provide_key(path: Path) -> Key:
     """The key in this file, which is made if there is none. Only for a vault that does not exist yet."""
-    content = json.dumps({"version": KEY_FILE_VERSION, "key": Key.generate().secret.hex()})
-    try:
+    with _writing(path), suppress(FileExistsError):
         if not path.exists():
-            with suppress(FileExistsError):
-                write_atomically(path, f"{content}\n".encode(), replace=False)
-    except OSError as error:
-        raise InputError(
-            f"The key file {path} cannot be written: {error.strerror}",
-            "Name a place that this user can write in BIOSTATION_KEY_FILE.",
-        ) from error
-    return read_key(path)
+            write_atomically(path, _encoded([Key.generate()]), replace=False)
+    return read_keys(path)[0]
 
 
-def read_key(path: Path) -> Key:
+def write_keys(path: Path, keys: Sequence[Key], *, owned_like: Path) -> None:
+    if owned_like == _credential():
+        raise InputError(f"{owned_like} is only systemd's copy of the key", "Name its file in BIOSTATION_KEY_FILE.")
+    with _writing(path):
+        owner = owned_like.stat()
+        write_atomically(path, _encoded(keys))
+        hand_over(path, owner)
+
+
+def read_keys(path: Path) -> list[Key]:
+    """The master key. During a rotation, the one before it follows."""
     try:
         _refuse_unsafe(path)
         with path.open("rb") as file:
@@ -54,9 +59,32 @@ def read_key(path: Path) -> Key:
     with suppress(ValueError, KeyError, TypeError, RecursionError):
         fields = json.loads(content)
         refuse_newer(f"The key file {path}", fields["version"], KEY_FILE_VERSION)
-        if len(secret := bytes.fromhex(fields["key"])) == KEY_BYTES:
-            return Key(secret)
+        secrets = [bytes.fromhex(fields[name]) for name in KEY_FIELDS if name == "key" or name in fields]
+        if all(len(secret) == KEY_BYTES for secret in secrets):
+            return list(map(Key, secrets))
     raise InputError(f"The file {path} is not a vault key", NAME_THE_KEY)
+
+
+def hand_over(path: Path, owner: os.stat_result) -> None:
+    """A command run with sudo must not lock the service out."""
+    if os.name == "posix" and os.geteuid() == 0:
+        os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
+def _encoded(keys: Sequence[Key]) -> bytes:
+    fields = {name: key.secret.hex() for name, key in zip(KEY_FIELDS, keys, strict=False)}
+    return f"{json.dumps({'version': KEY_FILE_VERSION} | fields)}\n".encode()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"The key file {path} cannot be written: {error.strerror}",
+            "Run as its owner, or name a place that this user can write in BIOSTATION_KEY_FILE.",
+        ) from error
 
 
 def _usual_place(vault_id: str) -> Path:

@@ -20,12 +20,20 @@ class EnrolMode(StrEnum):
     REPLACE = "replace"
 
 
+class Purpose(StrEnum):
+    """Uses beyond verification at the desk. Each needs its own consent."""
+
+    CALIBRATION = "calibration"
+    CONTINUOUS = "continuous"
+
+
 @dataclass(frozen=True)
 class StoredTemplate:
     trait: str
     model_id: str
     device_model: str
     arrays: Arrays
+    adapted: bool = False  # made from later samples, and kept beside the enrolled one
 
     def __repr__(self) -> str:  # the arrays must not reach a log
         return f"StoredTemplate({self.trait!r}, {self.model_id!r}, {self.device_model!r}, ...)"
@@ -38,13 +46,26 @@ class TemplateDescription:
     model_id: str
     device_model: str
     stored_at: str
+    adapted: bool
+
+    def holding(self, arrays: Arrays) -> StoredTemplate:
+        return StoredTemplate(self.trait, self.model_id, self.device_model, arrays, self.adapted)
 
 
 @dataclass(frozen=True)
 class Consent:
     traits: list[str]
+    purposes: list[str]
     operator: str
     given_at: str
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    traits: list[str]
+    purposes: list[str]
+    operator: str
+    withdrawn_at: str
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,26 @@ class Standing:
 
     failures: int = 0  # in a row
     poor_traits: list[str] = field(default_factory=list)  # that gave no usable sample last time
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that a verification needs, from one moment."""
+
+    handle: str
+    name: str
+    templates: list[StoredTemplate]  # newest first
+    template_ids: set[str]  # of the enrolled templates: any erasure, withdrawal or replacement changes them
+    standing: Standing
+    purposes: set[str]
+    slots: dict[str, int]
+
+
+@dataclass(frozen=True)
+class GalleryEntry:
+    handle: str  # the same for as long as the client is enrolled
+    name: str | None  # None once they are erased
+    templates: list[StoredTemplate]
 
 
 @dataclass(frozen=True)
@@ -80,9 +121,13 @@ class ClientSummary:
 class ClientRecord(ClientSummary):
     """All that is known of a client, but for the biometric data. Templates are newest first, the rest oldest first."""
 
+    last_seen_at: str
+    purposes: list[str]
     consents: list[Consent]
+    withdrawals: list[Withdrawal]
     id_checks: list[IdCheck]
     templates: list[TemplateDescription]
     slots: list[Slot]
     standing: Standing
+    fusion_profile: dict[str, Any] | None
     history: list[AuditEntry]

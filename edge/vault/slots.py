@@ -8,30 +8,30 @@ import time
 from collections.abc import Iterable
 
 from biostation.core.errors import InputError
-from biostation.edge.vault.database import Database
 from biostation.edge.vault.records import Slot
+from biostation.edge.vault.store import Store
 
 RESERVATION_S = 3600
 
 
 class Slots:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def reserve(self, unit: str, capacity: int) -> int:
-        taken = {slot for (slot,) in self._database.run("SELECT slot FROM slots WHERE unit = ?", unit)}
+        taken = {row["slot"] for row in self._store.find("slots", unit=unit)}
         slot = next((slot for slot in range(1, capacity + 1) if slot not in taken), None)
         if slot is None:
             raise InputError(
                 f"All {capacity} slots of the unit {unit!r} are taken",
                 "Erase clients who have left, and keep the unit plugged in so that their slots are deleted.",
             )
-        self._database.run("INSERT INTO slots VALUES (?, ?, 'reserved', ?)", unit, slot, time.time())
+        self._set_state(unit, slot, "reserved", time.time())
         return slot
 
     def assign(self, slots: Iterable[Slot]) -> None:
-        self._expire_reservations()
         for unit, slot in slots:
+            self._expire_reservations()
             if self._state(unit, slot) != "reserved":
                 raise InputError(
                     f"Slot {slot} of the unit {unit!r} is not reserved, or its reservation has run out",
@@ -49,8 +49,8 @@ class Slots:
 
     def retired(self, unit: str | None) -> list[Slot]:
         self._expire_reservations()
-        slots = self._database.run("SELECT unit, slot FROM slots WHERE state = 'retired'")
-        return sorted(slot for slot in slots if unit in (None, slot[0]))
+        rows = self._store.find("slots", state="retired")
+        return sorted((row["unit"], row["slot"]) for row in rows if unit in (None, row["unit"]))
 
     def free(self, unit: str, slot: int) -> None:
         if self._state(unit, slot) not in (None, "retired"):
@@ -58,21 +58,18 @@ class Slots:
                 f"Slot {slot} of the unit {unit!r} is not awaiting deletion",
                 "Delete only the slots that the vault lists.",
             )
-        self._database.run("DELETE FROM slots WHERE unit = ? AND slot = ?", unit, slot)
+        self._store.delete("slots", id=f"{slot} {unit}")
 
     def _expire_reservations(self) -> None:
         # Stored, and by distance either way, so that a step of the clock neither revives nor strands a reservation.
-        self._database.run(
-            "UPDATE slots SET state = 'retired' WHERE state = 'reserved' AND abs(? - reserved_at_s) >= ?",
-            time.time(),
-            RESERVATION_S,
-        )
+        for row in self._store.find("slots", state="reserved"):
+            if abs(time.time() - row["reserved_at_s"]) >= RESERVATION_S:
+                self._set_state(row["unit"], row["slot"], "retired")
 
     def _state(self, unit: str, slot: int) -> str | None:
-        rows = self._database.run("SELECT state FROM slots WHERE unit = ? AND slot = ?", unit, slot)
-        return rows[0][0] if rows else None
+        row = self._store.get("slots", f"{slot} {unit}")
+        return row["state"] if row else None
 
-    def _set_state(self, unit: str, slot: int, state: str) -> None:
-        self._database.run(
-            "UPDATE slots SET state = ?, reserved_at_s = NULL WHERE unit = ? AND slot = ?", state, unit, slot
-        )
+    def _set_state(self, unit: str, slot: int, state: str, reserved_at_s: float | None = None) -> None:
+        row = {"id": f"{slot} {unit}", "unit": unit, "slot": slot, "state": state, "reserved_at_s": reserved_at_s}
+        self._store.put("slots", row)

@@ -1,100 +1,36 @@
 """The vault as its callers see it. Each method is atomic alone, and several can share a `transaction`."""
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Self
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
 
-from biostation.core.errors import InputError, VaultError
-from biostation.core.sealing import Key
-from biostation.edge.vault.audit import AuditTrail
-from biostation.edge.vault.clients import Clients
-from biostation.edge.vault.database import Database
+from biostation.core.errors import InputError
+from biostation.edge.vault.base import STATION, atomic
 from biostation.edge.vault.dossier import Dossier
-from biostation.edge.vault.folder import DATABASE_FILE, Unlocked, create_files, holds_vault, unlock
 from biostation.edge.vault.names import checked_name
 from biostation.edge.vault.records import (
-    AuditEntry,
-    ClientRecord,
     ClientSummary,
     EnrolMode,
+    GalleryEntry,
     Slot,
+    Snapshot,
     Standing,
     StoredTemplate,
+    now,
 )
-from biostation.edge.vault.scrubbing import scrub_if_requested
-from biostation.edge.vault.shelves import Shelf, disown
+from biostation.edge.vault.removals import Removal
+from biostation.edge.vault.rights import ClientRights
 from biostation.edge.vault.slots import Slots
 
-log = logging.getLogger(__name__)
 
+class Vault(ClientRights):
+    """Get one from `create` or `open`. Threads may share it, and take turns; each process opens its own."""
 
-class Vault:
-    """Get one from `create` or `open`. Threads may share it; each process opens its own."""
-
-    def __init__(self, database: Database, unlocked: Unlocked) -> None:
-        self._database = database
-        self._unlocked = unlocked
-        self._station_key = unlocked.key.derive("station events")
-        self._audit = AuditTrail(database, unlocked.key)
-        self._clients = Clients(database, self._audit, unlocked.key)
-        self._slots = Slots(database)
-
-    @staticmethod
-    def exists(folder: Path) -> bool:
-        return holds_vault(folder)
-
-    @classmethod
-    def create(cls, folder: Path, *, live: bool, key_file: Path | None = None) -> Self:
-        """Make a vault and open it. One that is there already is opened as it is, so look at its `live`."""
-        create_files(folder, live=live, key_file=key_file)
-        return cls.open(folder, key_file=key_file)
-
-    @classmethod
-    def open(cls, folder: Path, *, key_file: Path | None = None) -> Self:
-        if not holds_vault(folder):
-            raise InputError(f"There is no vault in {folder}", "Check the name of the home, or enrol a client first.")
-        database = Database(folder.absolute() / DATABASE_FILE)
-        try:
-            return cls(database, unlock(database, key_file))
-        except BaseException:
-            database.close()
-            raise
-
-    @property
-    def live(self) -> bool:
-        return self._unlocked.live
-
-    @property
-    def key_file(self) -> Path:
-        return self._unlocked.key_file
-
-    def close(self) -> None:
-        self._database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Everything inside is on disk at the end, or nothing is. Other writers wait meanwhile."""
-        with self._database.lock:
-            outermost = self._database.depth == 0
-            with self._database.transaction(write=True):
-                if outermost:
-                    self._audit.advance_head()  # refuses a shortened trail before anything is built on it
-                yield
-            if outermost:
-                self._follow_commit()
-
+    @atomic
     def check_enrolment(self, client: str, mode: EnrolMode) -> None:
         """Raise what `enrol` would for this name and mode, before anything is captured."""
-        with self.transaction():
-            self._dossier_to_enrol(client, mode)
+        self._dossier_to_enrol(client, mode)
 
     def enrol(
         self,
@@ -107,167 +43,189 @@ class Vault:
         slots: Sequence[Slot] = (),
     ) -> None:
         """Store templates, with the record that `operator` checked the client's ID and took their consent."""
-        operator = checked_name(operator, "operator")
         if not templates:
             raise InputError("There is no template to enrol", "Give at least one trait.")
-        traits = sorted({template.trait for template in templates})
-        with self.transaction():
-            dossier = self._dossier_to_enrol(client, mode)
-            if mode == EnrolMode.REPLACE:
-                self._clients.drop_templates(dossier)
-                self._slots.retire(dossier.slots)
-                dossier.slots.clear()
-                dossier.standing = Standing()
-            dossier.refuse_repeats([(template.trait, template.model_id) for template in templates])
-            dossier.note_enrolment(traits, operator)
-            self._slots.assign(slots)
-            dossier.slots.extend(slots)
-            self._clients.add_templates(dossier, templates)
-            self._clients.remember(dossier, digests)
-            self._clients.save(dossier, "enrolled", {"mode": mode, "traits": traits, "operator": operator})
+        self._enrol(client, templates, mode, checked_name(operator, "operator"), list(digests), slots)
 
+    @atomic
     def add_template(self, client: str, template: StoredTemplate, reason: str) -> None:
         """Add a template without a new ID check, as when a newer model has come."""
-        with self.transaction():
-            dossier = self._clients.get(client)
-            dossier.require_consent(template.trait)
-            self._clients.add_templates(dossier, [template])
-            details = {"trait": template.trait, "model_id": template.model_id, "reason": reason}
-            self._clients.save(dossier, "template added", details)
+        dossier = self.dossiers.get(client)
+        dossier.require_consent(template.trait)
+        self.dossiers.add_templates(dossier, [template])
+        details = {"trait": template.trait, "model_id": template.model_id, "reason": reason}
+        self.dossiers.log(dossier, "template added", details, changes=True)
+
+    @atomic
+    def adapt(self, client: str, template: StoredTemplate, reason: str) -> None:
+        """Take this as the adapted template of its trait and model. The enrolled one stays."""
+        dossier = self.dossiers.get(client)
+        alike = [
+            held for held in dossier.templates if (held.trait, held.model_id) == (template.trait, template.model_id)
+        ]
+        if not alike:
+            cause = f"{client!r} has no {template.trait} template for the model {template.model_id}"
+            raise InputError(cause, "Enrol that trait with --add.")
+        self.dossiers.drop_templates(dossier, (held for held in alike if held.adapted))
+        self.dossiers.add_templates(dossier, [replace(template, adapted=True)])
+        # It goes just before the enrolled one, so that it never outranks the template of a newer model.
+        adapted = dossier.templates.pop(0)
+        dossier.templates.insert(dossier.templates.index(next(held for held in alike if not held.adapted)), adapted)
+        details = {"trait": template.trait, "model_id": template.model_id, "reason": reason}
+        self.dossiers.log(dossier, "template adapted", details)
+
+    @atomic
+    def revert(self, client: str, operator: str, trait: str | None = None) -> int:
+        """Go back to the enrolled templates, and return how many adapted ones were dropped."""
+        dossier = self.dossiers.get(client)
+        adapted = [held for held in dossier.templates if held.adapted and trait in (None, held.trait)]
+        if adapted:
+            traits = sorted({held.trait for held in adapted})
+            self.remove(Removal(subject=self.dossiers.subject(dossier).hex(), kind="reverted", traits=traits), operator)
+        return len(adapted)
+
+    def snapshot(self, client: str, *, arrays: bool = True) -> Snapshot:
+        """Without `arrays`, the templates are not read, and come empty."""
+        with self._reading(client) as dossier:
+            return Snapshot(
+                handle=self.dossiers.subject(dossier).hex(),
+                name=dossier.name,
+                templates=self.dossiers.templates(dossier)
+                if arrays
+                else [each.holding({}) for each in dossier.templates],
+                template_ids={held.id for held in dossier.enrolled},
+                standing=dossier.standing,
+                purposes=set(dossier.purposes),
+                slots=dict(dossier.slots),
+            )
+
+    def fusion_profile(self, client: str) -> dict[str, Any] | None:
+        with self._reading(client) as dossier:
+            return deepcopy(dossier.fusion_profile)
+
+    @atomic
+    def set_fusion_profile(self, client: str, profile: Mapping[str, Any]) -> None:
+        """What fusion has learnt of this client's scores. It goes when any of their templates is taken away."""
+        dossier = self.dossiers.get(client)
+        dossier.fusion_profile = deepcopy(dict(profile))
+        self.dossiers.save(dossier)
 
     def templates(self, client: str) -> list[StoredTemplate]:
         """Newest first."""
-        with self._reading(client) as dossier:
-            return self._clients.templates(dossier)
-
-    def summary(self, client: str) -> ClientSummary | None:
-        with self._database.transaction(write=False):
-            dossier = self._clients.find(client)
-        return ClientSummary(dossier.name, dossier.enrolled_at, dossier.traits) if dossier else None
+        return self.snapshot(client).templates
 
     def template_ids(self, client: str) -> set[str]:
-        """Any erasure or replacement changes them."""
-        with self._database.transaction(write=False):
-            dossier = self._clients.find(client)
-        return {template.id for template in dossier.templates} if dossier else set()
+        """As in a snapshot, but empty for an unknown client."""
+        with self.store.transaction(write=False):
+            dossier = self.dossiers.find(client)
+            return {template.id for template in dossier.enrolled} if dossier else set()
+
+    def summary(self, client: str) -> ClientSummary | None:
+        with self.store.transaction(write=False):
+            dossier = self.dossiers.find(client)
+            return ClientSummary(dossier.name, dossier.enrolled_at, dossier.traits) if dossier else None
+
+    def clients(self) -> list[ClientSummary]:
+        summaries = (ClientSummary(each.name, each.enrolled_at, each.traits) for each in self.dossiers.all())
+        return sorted(summaries, key=lambda summary: summary.name)
+
+    def gallery_version(self) -> int:
+        """It rises whenever an enrolled template comes or goes. Take it before reading the gallery."""
+        return self.trail.last_change()
+
+    def gallery(self, since: int | None = None) -> Iterator[GalleryEntry]:
+        """The enrolled templates of every client, or of those who changed after a version, one client at a time."""
+        everyone = (row["id"] for rows in self.store.batches("clients") for row in rows)
+        for subject in everyone if since is None else set(self.trail.changes_since(since).values()) - {STATION}:
+            with self.store.transaction(write=False):
+                dossier = self.dossiers.by_subject(subject)
+                templates = self.dossiers.templates(dossier, adapted=False) if dossier else []
+            yield GalleryEntry(subject.hex(), dossier.name if dossier else None, templates)
+
+    def standing(self, client: str) -> Standing:
+        with self._reading(client) as dossier:
+            return dossier.standing
+
+    @atomic
+    def set_standing(self, client: str, standing: Standing) -> None:
+        dossier = self.dossiers.get(client)
+        if dossier.standing != standing:
+            dossier.standing = standing
+            self.dossiers.log(dossier, "standing", {"failures": standing.failures})
+
+    @atomic
+    def unlock(self, client: str, operator: str) -> None:
+        """Forget the client's failures, once `operator` has checked their identity another way."""
+        self.record_event("unlocked", client, {"operator": operator})
+        self.set_standing(client, Standing())
+
+    def seen_before(self, client: str, digests: Iterable[bytes]) -> set[bytes]:
+        with self._reading(client) as dossier:
+            return self.dossiers.remembered(dossier, digests)
+
+    def record_decision(self, client: str, decision: Mapping[str, object], digests: Iterable[bytes]) -> None:
+        self._record_decision(client, decision, list(digests))
 
     def slots(self, client: str) -> dict[str, int]:
         """The client's slot in each unit."""
         with self._reading(client) as dossier:
             return dict(dossier.slots)
 
-    def standing(self, client: str) -> Standing:
-        with self._reading(client) as dossier:
-            return dossier.standing
-
-    def set_standing(self, client: str, standing: Standing) -> None:
-        with self.transaction():
-            dossier = self._clients.get(client)
-            if dossier.standing != standing:
-                dossier.standing = standing
-                self._clients.save(dossier, "standing", {"failures": standing.failures})
-
-    def unlock(self, client: str, operator: str) -> None:
-        """Forget the client's failures, once `operator` has checked their identity another way."""
-        with self.transaction():
-            self.record_event("unlocked", client, {"operator": operator})
-            self.set_standing(client, Standing())
-
-    def shelf(self, name: str) -> Shelf:
-        return Shelf(self._database, self._unlocked.key, name)
-
-    def secret(self, purpose: str) -> Key:
-        """A key of this vault's own that never changes, and tells nothing about the others."""
-        return self._unlocked.key.derive("secret", purpose)
-
-    def seen_before(self, client: str, digests: Iterable[bytes]) -> set[bytes]:
-        with self._reading(client) as dossier:
-            return self._clients.remembered(dossier, digests)
-
-    def record_decision(self, client: str, decision: Mapping[str, object], digests: Iterable[bytes]) -> None:
-        with self.transaction():
-            dossier = self._clients.get(client)
-            self._clients.remember(dossier, digests)
-            self._audit.append(dossier.key, "decision", decision)
-
-    def record_event(self, event: str, client: str | None = None, details: Mapping[str, object] | None = None) -> None:
-        """An event without a client outlasts every erasure, so its details must name none."""
-        with self.transaction():
-            key = self._station_key if client is None else self._clients.get(client).key
-            self._audit.append(key, event, details or {})
-
-    def events(self) -> list[AuditEntry]:
-        """The entries that belong to no client, oldest first."""
-        return self._audit.entries(self._station_key)
-
-    def clients(self) -> list[ClientSummary]:
-        summaries = (ClientSummary(each.name, each.enrolled_at, each.traits) for each in self._clients.all())
-        return sorted(summaries, key=lambda summary: summary.name)
-
-    def client(self, name: str) -> ClientRecord:
-        with self._reading(name) as dossier:
-            return ClientRecord(
-                name=dossier.name,
-                enrolled_at=dossier.enrolled_at,
-                traits=dossier.traits,
-                consents=dossier.consents,
-                id_checks=dossier.id_checks,
-                templates=dossier.templates,
-                slots=dossier.slots,
-                standing=dossier.standing,
-                history=self._audit.entries(dossier.key),
-            )
-
-    def erase(self, client: str) -> None:
-        """Destroy the client's key and rows. Their audit entries stay in the chain, and nobody can read them."""
-        with self.transaction():
-            dossier = self._clients.get(client)
-            self._slots.retire(dossier.slots)
-            self._clients.delete(dossier)
-            disown(self._database, self._unlocked.key, client)
-            self.record_event("client erased")
-
-    def verify_audit(self) -> int:
-        """Check the whole chain, and return the number of its entries."""
-        return self._audit.verify()
-
+    @atomic
     def reserve_slot(self, unit: str, capacity: int) -> int:
         """The lowest free slot, counted from 1. It is held for an hour, for `enrol` to assign."""
-        with self.transaction():
-            return self._slots.reserve(unit, capacity)
+        return Slots(self.store).reserve(unit, capacity)
 
+    @atomic
     def release_slot(self, unit: str, slot: int) -> None:
         """Give up a reservation. A slot that has been assigned since is left alone."""
-        with self.transaction():
-            self._slots.release(unit, slot)
+        Slots(self.store).release(unit, slot)
 
     def slots_to_delete(self, unit: str | None = None) -> list[Slot]:
-        with self._database.transaction(write=True):
-            return self._slots.retired(unit)
+        with self.store.transaction(write=True):
+            return Slots(self.store).retired(unit)
 
+    @atomic
     def slot_deleted(self, unit: str, slot: int) -> None:
-        with self.transaction():
-            self._slots.free(unit, slot)
+        Slots(self.store).free(unit, slot)
 
-    @contextmanager
-    def _reading(self, client: str) -> Iterator[Dossier]:
-        with self._database.transaction(write=False):
-            yield self._clients.get(client)
+    @atomic
+    def _enrol(
+        self,
+        client: str,
+        templates: Sequence[StoredTemplate],
+        mode: EnrolMode,
+        operator: str,
+        digests: Collection[bytes],
+        slots: Sequence[Slot],
+    ) -> None:
+        traits = sorted({template.trait for template in templates})
+        dossier = self._dossier_to_enrol(client, mode)
+        if mode == EnrolMode.REPLACE:
+            self._drop_traits(dossier, dossier.traits)
+            self._note(Removal(subject=self.dossiers.subject(dossier).hex(), kind="replaced"))
+            dossier.standing = Standing()
+        dossier.refuse_repeats([(template.trait, template.model_id) for template in templates])
+        dossier.note_enrolment(traits, operator)
+        Slots(self.store).assign(slots)
+        dossier.slots.extend(slots)
+        self.dossiers.add_templates(dossier, templates)
+        self.dossiers.remember(dossier, digests)
+        self.dossiers.log(dossier, "enrolled", {"mode": mode, "traits": traits, "operator": operator}, changes=True)
+
+    @atomic
+    def _record_decision(self, client: str, decision: Mapping[str, object], digests: Collection[bytes]) -> None:
+        dossier = self.dossiers.get(client)
+        dossier.last_seen_at = now()
+        self.dossiers.remember(dossier, digests)
+        self.dossiers.log(dossier, "decision", decision)
 
     def _dossier_to_enrol(self, client: str, mode: EnrolMode) -> Dossier:
         if mode != EnrolMode.NEW:
-            return self._clients.get(client)
-        if self._clients.find(client):
+            return self.dossiers.get(client)
+        if self.dossiers.find(client):
             raise InputError(
                 f"{client!r} is already enrolled", "Use --add to enrol more traits, or --replace to start afresh."
             )
-        return Dossier(checked_name(client))
-
-    def _follow_commit(self) -> None:
-        """The change is stored, so a failure here must not say otherwise. The next write does what is left."""
-        try:
-            with self._database.transaction(write=True):
-                self._audit.advance_head()
-            scrub_if_requested(self._database)
-        except VaultError as error:
-            log.warning("The change is stored, but the vault's upkeep waits for the next one: %s", error)
+        self.keyring.refresh()  # a new dossier must not go under a key that a rotation has retired
+        return Dossier(name=checked_name(client))

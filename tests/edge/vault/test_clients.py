@@ -98,7 +98,7 @@ def test_a_decision_that_cannot_be_stored_leaves_no_digest(vault, decision):
         ([], "olga", "no template"),
         ([template()], "", "operator's name"),
         ([template(), template()], "olga", "already has"),
-        ([StoredTemplate("face", "m", "d", {"a": np.broadcast_to(0.0, 1 << 24)})], "olga", "64 MiB"),
+        ([StoredTemplate("face", "m", "d", {"a": np.broadcast_to(0.0, 1 << 24)})], "olga", "15 MiB"),
     ],
 )
 def test_a_bad_enrolment_stores_nothing(vault, templates, operator, message):
