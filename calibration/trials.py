@@ -25,6 +25,7 @@ class Trial:
     person: str
     genuine: bool
     score: float  # NaN if the probe, or the client's every enrolment sample, was unusable
+    quality: float = 1.0  # of the probe
 
 
 def run_trials(
@@ -48,11 +49,11 @@ def run_trials(
     for probe in reported(probes, len(probes), "scoring", progress):
         claimed = [probe.person] if probe.forged else list(enrolments)
         enrolled = [client for client in claimed if client in templates]
-        scores = {}
+        scores, quality = {}, 1.0
         if enrolled and (found := usable([probe.sample])):
             scores = dict(zip(enrolled, matcher.compare([templates[c] for c in enrolled], found[0]), strict=True))
-        trials += [
-            Trial(client, probe.person, client == probe.person and not probe.forged, float(scores.get(client, np.nan)))
-            for client in claimed
-        ]
+            quality = float(found[0].quality)
+        for client in claimed:
+            genuine = client == probe.person and not probe.forged
+            trials.append(Trial(client, probe.person, genuine, float(scores.get(client, np.nan)), quality))
     return trials

@@ -1,17 +1,17 @@
 """Weighs the scores of any subset of traits against the threshold for a target false match rate."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from biostation.core.samples import Floats
-from biostation.core.settings.fusion import FusionRule, FusionSettings
+from biostation.core.settings.fusion import BUILT_IN_RULES, FusionRule, FusionSettings
 from biostation.edge.fusion.belief import BELIEF_RULES, Probability, conflict, mass_from
 from biostation.edge.fusion.calibration import Calibration
+from biostation.edge.fusion.station_rule import StationRule
 
 IMPOSTOR_DRAWS = 16_384
 ROUNDING_MARGIN = 1e-9
@@ -27,13 +27,13 @@ class Witness:
 
 @dataclass(frozen=True)
 class Weighing:
-    """Evidence is in natural log odds that the claim is genuine."""
+    """Of one attempt, or of a row of them. Evidence is in natural log odds that the claim is genuine."""
 
-    each: tuple[float, ...]  # in the order of the witnesses
-    fused: float
+    each: Floats  # in the order of the witnesses
+    fused: Floats
     threshold: float
-    conflict: float
-    sources_in_favour: int
+    conflict: Floats
+    sources_in_favour: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,15 @@ class Panel:
 
     witnesses: tuple[Witness, ...]
     settings: FusionSettings
+    fitted: StationRule | None = None
+
+    @property
+    def rule(self) -> str:
+        """A fitted rule decides only among sources that it knows. Scores play no part in the choice."""
+        if self.settings.rule in BUILT_IN_RULES:
+            return self.settings.rule
+        known = self.fitted and all(witness.source in self.fitted.sources for witness in self.witnesses)
+        return self.settings.rule if known else FusionRule.LIKELIHOOD_RATIO
 
     @property
     def sources(self) -> int:
@@ -50,34 +59,44 @@ class Panel:
     @property
     def lowest_fmr(self) -> float:
         """The lowest rate that the calibrations support together, if the sources are independent."""
-        return math.prod(max(self.witnesses[i].calibration.lowest_fmr for i in group) for group in self._members())
+        groups = self._members().values()
+        return math.prod(max(self.witnesses[i].calibration.lowest_fmr for i in group) for group in groups)
 
     def supports(self, target_fmr: float) -> bool:
-        perfect = self.fuse([np.inf] * len(self.witnesses))
-        return self.lowest_fmr <= target_fmr and bool(perfect > _threshold(self, target_fmr))
+        if self.lowest_fmr > target_fmr:
+            return False
+        threshold, best = self._limits(target_fmr)
+        return best > threshold
 
-    def weigh(self, scores: Sequence[float], qualities: Sequence[float], target_fmr: float) -> Weighing:
-        if not (np.isfinite(scores).all() and all(0 <= quality <= 1 for quality in qualities)):
+    def weigh(self, scores: ArrayLike, qualities: ArrayLike, target_fmr: float) -> Weighing:
+        """Takes a score and a quality for each witness, or a row of them for each."""
+        scores, qualities = np.asarray(scores, dtype=np.float64), np.asarray(qualities, dtype=np.float64)
+        if not (np.isfinite(scores).all() and ((qualities >= 0) & (qualities <= 1)).all()):
             raise ValueError("scores must be finite, and qualities from 0 to 1")
         log_odds = self._log_odds(scores)
-        each = np.array([self._fuse_alone(*pair) for pair in zip(log_odds, qualities, strict=True)])
+        masses = mass_from(log_odds, qualities)
+        each = _log_odds_of(masses, Probability.PIGNISTIC) if self.rule in BELIEF_RULES else log_odds * qualities
         return Weighing(
-            each=tuple(each.tolist()),
+            each=each,
             # Low quality may weaken a case but never strengthen it, or an impostor would spoil their worst sample.
-            fused=float(np.minimum(self.fuse(scores), self.fuse(scores, qualities))),
-            threshold=_threshold(self, target_fmr),
-            conflict=float(conflict(mass_from(log_odds, qualities))),
-            sources_in_favour=int((self._by_source(each) > 0).sum()),
+            fused=np.minimum(self.fuse(scores), self.fuse(scores, qualities)),
+            threshold=self._limits(target_fmr)[0],
+            conflict=conflict(masses),
+            sources_in_favour=(self._by_source(each) > 0).sum(axis=0),
         )
 
-    def fuse(self, scores: Sequence[ArrayLike], qualities: ArrayLike = 1.0) -> Floats:
-        """The fused evidence of a score for each witness, or of a row of scores for each."""
+    def fuse(self, scores: ArrayLike, qualities: ArrayLike = 1.0) -> Floats:
         log_odds = self._log_odds(scores)
-        if self.settings.rule is FusionRule.LIKELIHOOD_RATIO:
-            total: Floats = self._by_source(log_odds * np.asarray(qualities)).sum(axis=0)
-            return total
-        mass = BELIEF_RULES[self.settings.rule](self._by_source(mass_from(log_odds, qualities)))
-        return _log_odds_of(mass, Probability(self.settings.probability))
+        if self.rule in BELIEF_RULES:
+            mass = BELIEF_RULES[self.rule](self._by_source(mass_from(log_odds, qualities)))
+            return _log_odds_of(mass, Probability(self.settings.probability))
+        if self.fitted is None or self.rule in BUILT_IN_RULES:
+            return np.asarray(self._by_source(log_odds * np.asarray(qualities)).sum(axis=0))
+        ratios, worth = (
+            self._by_source(values).reshape(self.sources, -1) for values in np.broadcast_arrays(log_odds, qualities)
+        )
+        heard = {source: (ratios[place], worth[place]) for place, source in enumerate(self._members())}
+        return self.fitted.log_odds(heard).reshape(log_odds.shape[1:])
 
     def impostors(self, target_fmr: float) -> tuple[Floats, Floats]:
         """Fused evidence of drawn impostors, and the share of all impostors that each stands for.
@@ -86,28 +105,31 @@ class Panel:
         """
         lean = 1 + math.log(1 / target_fmr) / (2 * self.sources)
         uniform = 1 - np.random.default_rng(0).random((self.sources, IMPOSTOR_DRAWS))
-        place = {index: source for source, group in enumerate(self._members()) for index in group}
-        shares = uniform**lean
-        scores = [witness.calibration.impostor_score(shares[place[i]]) for i, witness in enumerate(self.witnesses)]
-        return self.fuse(scores), (lean * shares / uniform).prod(axis=0) / IMPOSTOR_DRAWS
+        shares = dict(zip(self._members(), uniform**lean, strict=True))
+        # A tail is known only at some points, and a fitted rule may fall where a score rises: the worse side counts.
+        roundings = (True,) if self.rule in BUILT_IN_RULES else (True, False)
+        fused = [
+            self.fuse([w.calibration.impostor_score(shares[w.source], rounded_up=up) for w in self.witnesses])
+            for up in roundings
+        ]
+        return np.max(fused, axis=0), (lean * uniform ** (lean - 1)).prod(axis=0) / IMPOSTOR_DRAWS
 
-    def _members(self) -> list[list[int]]:
+    def _limits(self, target_fmr: float) -> tuple[float, float]:
+        if self.fitted is None or not self.fitted.personal:
+            return _remembered_limits(self, target_fmr)
+        return _limits(self, target_fmr)  # a client's parameters must not outlive them in a cache
+
+    def _members(self) -> dict[str, list[int]]:
         """The witnesses of each source, in an order that does not depend on theirs."""
         sources = sorted({witness.source for witness in self.witnesses})
-        return [[i for i, witness in enumerate(self.witnesses) if witness.source == source] for source in sources]
+        return {source: [i for i, each in enumerate(self.witnesses) if each.source == source] for source in sources}
 
     def _by_source(self, values: Floats) -> Floats:
-        return np.array([values[group].mean(axis=0) for group in self._members()])
+        return np.array([values[group].mean(axis=0) for group in self._members().values()])
 
-    def _log_odds(self, scores: Sequence[ArrayLike]) -> Floats:
-        by_ratio = self.settings.rule is FusionRule.LIKELIHOOD_RATIO
-        convert = Calibration.log_likelihood_ratio if by_ratio else Calibration.belief_log_odds
-        return np.array([convert(w.calibration, score) for w, score in zip(self.witnesses, scores, strict=True)])
-
-    def _fuse_alone(self, log_odds: float, quality: float) -> float:
-        if self.settings.rule is FusionRule.LIKELIHOOD_RATIO:
-            return log_odds * quality
-        return float(_log_odds_of(mass_from(log_odds, quality), Probability.PIGNISTIC))
+    def _log_odds(self, scores: ArrayLike) -> Floats:
+        convert = Calibration.belief_log_odds if self.rule in BELIEF_RULES else Calibration.log_likelihood_ratio
+        return np.array([convert(w.calibration, x) for w, x in zip(self.witnesses, np.asarray(scores), strict=True)])
 
 
 def _log_odds_of(mass: Floats, probability: Probability) -> Floats:
@@ -115,12 +137,15 @@ def _log_odds_of(mass: Floats, probability: Probability) -> Floats:
     return np.log(genuine / impostor)
 
 
-@lru_cache(maxsize=128)
-def _threshold(panel: Panel, target_fmr: float) -> float:
-    """The evidence that at most `target_fmr` of impostors exceed, and never less than even odds."""
+def _limits(panel: Panel, target_fmr: float) -> tuple[float, float]:
+    """The evidence that at most `target_fmr` of impostors exceed, but never less than even odds; and the most of all."""
     fused, weights = panel.impostors(target_fmr)
     best_first = np.argsort(-fused)
     weights = weights[best_first]
     share_at_most = np.cumsum(weights) + 2 * np.sqrt(np.cumsum(weights**2))  # two standard errors for the draws
     first_too_many = min(int(np.searchsorted(share_at_most, target_fmr, side="right")), len(fused) - 1)
-    return max(float(fused[best_first[first_too_many]]), 0.0) + ROUNDING_MARGIN
+    threshold = max(float(fused[best_first[first_too_many]]), 0.0) + ROUNDING_MARGIN
+    return threshold, max(float(panel.fuse([np.inf] * len(panel.witnesses))), float(fused.max()))
+
+
+_remembered_limits = lru_cache(maxsize=128)(_limits)

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from biostation.core.clock import wall_time
 from biostation.core.config import Activity
 from biostation.core.settings.fusion import FusionSettings
+from biostation.edge.fusion.attempts import Flags
 from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.fusion.evidence import Panel, Weighing, Witness
+from biostation.edge.fusion.station_rule import StationRule
 from biostation.edge.modalities import TRAITS
 from biostation.edge.verifier.decision import Decision, Outcome, Reason, Status, TraitResult
 
@@ -38,17 +42,18 @@ class Claim:
     may_retry: bool = True
 
 
-def decide(claim: Claim, hearings: Sequence[Hearing]) -> Decision:
+def decide(claim: Claim, hearings: Sequence[Hearing], fitted: StationRule | None = None) -> Decision:
+    """Where the settings name a fitted rule and none is given, the likelihood ratio decides."""
     hearings = sorted(hearings, key=lambda hearing: hearing.result.trait)
     results = {hearing.result.trait: hearing.result for hearing in hearings}
     scored = [hearing for hearing in hearings if hearing.result.status is Status.SCORED]
-    panel = _panel(claim, scored)
+    panel = _panel(claim, scored, fitted)
     weighing = None
     if scored:
         heard = [hearing.result for hearing in scored]
         scores, qualities = [r.score or 0.0 for r in heard], [r.quality or 0.0 for r in heard]
         weighing = panel.weigh(scores, qualities, claim.activity.target_fmr)
-        for result, witness, evidence in zip(heard, panel.witnesses, weighing.each, strict=True):
+        for result, witness, evidence in zip(heard, panel.witnesses, weighing.each.tolist(), strict=True):
             results[result.trait] = replace(result, evidence=evidence, calibration=witness.calibration.data)
 
     traits = tuple(results.values())
@@ -65,11 +70,11 @@ def decide(claim: Claim, hearings: Sequence[Hearing]) -> Decision:
         client=claim.client,
         activity=claim.activity_name,
         target_fmr=claim.activity.target_fmr,
-        rule=claim.fusion.rule,
+        rule=str(panel.rule),
         traits=traits,
-        evidence=weighing.fused if weighing else None,
+        evidence=float(weighing.fused) if weighing else None,
         threshold=weighing.threshold if weighing else None,
-        conflict=weighing.conflict if weighing else None,
+        conflict=float(weighing.conflict) if weighing else None,
         lowest_fmr=panel.lowest_fmr if weighing else None,
         counts_as_failure=failed,
         test=claim.test,
@@ -77,12 +82,27 @@ def decide(claim: Claim, hearings: Sequence[Hearing]) -> Decision:
     )
 
 
-def _panel(claim: Claim, scored: Sequence[Hearing]) -> Panel:
+def accepted(activity: Activity, panel: Panel, weighing: Weighing) -> Flags:
+    """Which of a row of attempts `decide` would accept, with no alarm and no lock-out."""
+    possible = panel.sources >= activity.sources and panel.supports(activity.target_fmr)
+    return np.asarray(possible & np.all(list(_hurdles(activity, panel, weighing).values()), axis=0))
+
+
+def _hurdles(activity: Activity, panel: Panel, weighing: Weighing) -> dict[Reason, Flags]:
+    """Whether the scores clear each, under the reason that is given if they do not. NaN clears none."""
+    return {
+        Reason.CONFLICT: weighing.conflict <= panel.settings.conflict_limit,
+        Reason.NO_MATCH: weighing.fused > weighing.threshold,
+        Reason.TOO_LITTLE_EVIDENCE: weighing.sources_in_favour >= activity.sources,
+    }
+
+
+def _panel(claim: Claim, scored: Sequence[Hearing], fitted: StationRule | None) -> Panel:
     """The most fitting calibrations or, if they are too small for the target, the largest. Scores play no part."""
 
     def panel_of(calibrations: Sequence[Calibration]) -> Panel:
         sources = [TRAITS[hearing.result.trait].source for hearing in scored]
-        return Panel(tuple(map(Witness, sources, calibrations)), claim.fusion)
+        return Panel(tuple(map(Witness, sources, calibrations)), claim.fusion, fitted)
 
     fitting = panel_of([hearing.calibrations[0] for hearing in scored])
     if not scored or fitting.supports(claim.activity.target_fmr):
@@ -105,12 +125,14 @@ def _judge(claim: Claim, traits: Sequence[TraitResult], panel: Panel, weighing: 
             f"These traits' calibrations cannot show a false match rate of {activity.target_fmr:g} (at best "
             f"{panel.lowest_fmr:.2g}, if the traits are independent). Add a trait, or calibrate on more people."
         )
-    if not weighing.conflict <= claim.fusion.conflict_limit:
-        return Reason.CONFLICT, "The traits contradict each other."
-    if not weighing.fused > weighing.threshold:
-        return Reason.NO_MATCH, "The evidence does not reach the threshold."
-    if weighing.sources_in_favour < activity.sources:
-        return Reason.TOO_LITTLE_EVIDENCE, f"{needs} in favour, and has {weighing.sources_in_favour}."
+    explanations = {
+        Reason.CONFLICT: "The traits contradict each other.",
+        Reason.NO_MATCH: "The evidence does not reach the threshold.",
+        Reason.TOO_LITTLE_EVIDENCE: f"{needs} in favour, and has {weighing.sources_in_favour}.",
+    }
+    for reason, cleared in _hurdles(activity, panel, weighing).items():
+        if not cleared:
+            return reason, explanations[reason]
     return Reason.MATCH, "The evidence passes the threshold."
 
 
