@@ -87,7 +87,9 @@ class Conduct:
         waiting = [source for source in sources if source.usable]
         for option in (option for source in sources for option in source.options if not source.usable):
             note = f"{option.device} or its partner is out of order or switched off."
-            verification.hear(TraitResult(option.trait, Status.DEVICE_FAULT, self.desk.origin, note=note))
+            verification.hear(
+                TraitResult(option.trait, Status.DEVICE_FAULT, self.desk.origin_of(option.device), note=note)
+            )
         while together := next_together(heard, waiting, verification.brief.claim):
             waiting = [source for source in waiting if source not in together]
             options = [option for source in together for option in source.options]

@@ -22,6 +22,7 @@ from biostation.edge.sessions.outbox import Outbox
 from biostation.edge.sessions.signing import Signer
 from biostation.edge.vault import checked_name
 from biostation.edge.verifier.home import Home
+from biostation.edge.verifier.register import Register
 
 MOST_LISTED = 1000
 NAMELESS_ENDINGS = (Ending.POOR_SAMPLE, Ending.SPOOF_SUSPECTED, Ending.DEVICE_FAULT)  # their explanations name nobody
@@ -37,8 +38,8 @@ class Conclusion:
 
 
 class Ledger:
-    def __init__(self, home: Home) -> None:
-        self._vault, self._config = home.vault, home.config
+    def __init__(self, home: Home, centre: Register | None = None) -> None:
+        self._vault, self._config, self._centre = home.vault, home.config, centre
         self._shelf = home.vault.shelf("sessions")
         self.signer = Signer(home.vault)
         self.outbox = Outbox(home.vault, home.config.sessions.outbox_limit)
@@ -62,27 +63,19 @@ class Ledger:
         state = "referred" if awaits_ruling else record.state
         self._shelf.put(record.reference, record.model_dump(mode="json"), state, record.client, residue)
 
-    def note_failed_look(self, reference: str) -> None:
-        """It counts even if the session is abandoned, or an impostor would walk away when asked for more traits."""
-        with self._vault.transaction():
-            self.put(self._get(reference).model_copy(update={"failed_a_look": True}))
-
     def finish(self, reference: str, conclusion: Conclusion) -> SessionRecord:
         with self._vault.transaction():
             record = self._get(reference)
-            if record.kind is not Kind.TRIGGER and not (record.client and self._vault.summary(record.client)):
+            if record.kind is not Kind.TRIGGER and not self._names_a_client(record, conclusion):
                 # Erased meanwhile, or never enrolled: no erasure would ever remove the name.
                 record = record.model_copy(update={"client": None})
                 conclusion = (
                     conclusion if conclusion.reason in NAMELESS_ENDINGS else replace(conclusion, explanation=None)
                 )
-            if record.client and record.failed_a_look and conclusion.decision is None:
-                standing = self._vault.standing(record.client)
-                self._vault.set_standing(record.client, replace(standing, failures=standing.failures + 1))
             signed = self._publish(record, record.kind, conclusion)
             told = {name: getattr(conclusion, name) for name in ("outcome", "reason", "explanation", "decision")}
             record = record.model_copy(update=told | {"state": "finished", "signed": signed})
-            if record.client and record.outcome is Verdict.REFER:
+            if record.client and record.outcome is Verdict.REFER and not record.at_centre:
                 record = record.model_copy(update={"template_ids": frozenset(self._vault.template_ids(record.client))})
             self.put(record)
         return record
@@ -109,12 +102,19 @@ class Ledger:
                 if replaced or waited.total_seconds() > self._config.sessions.ruling_deadline_s:
                     cause = "That referral is too old to approve, or the client was enrolled afresh since"
                     raise Refused(Code.EXPIRED, cause, "Decline it, and verify again.")
-                self._vault.unlock(record.client, caller.name)
+                if not record.at_centre:
+                    self._vault.unlock(record.client, caller.name)
             conclusion = Conclusion(Verdict.APPROVED if approve else Verdict.DECLINED, Ending.RULED)
             ruling = self._publish(record, Kind.RULING, conclusion, ruled_by=caller.name)
             record = record.model_copy(update={"ruling": ruling, "ruling_note": note})
             self.put(record)
         return record
+
+    def _names_a_client(self, record: SessionRecord, conclusion: Conclusion) -> bool:
+        if not record.at_centre:
+            return bool(record.client and self._vault.summary(record.client))
+        failed_to_enrol = record.kind is Kind.ENROL and conclusion.outcome is not Verdict.ENROLLED
+        return not failed_to_enrol and conclusion.reason != Ending.CLIENT_CHANGED
 
     def _get(self, reference: str) -> SessionRecord:
         if record := self.find(reference):
@@ -144,9 +144,10 @@ class Ledger:
         )
         signed = self.signer.sign(result)
         audited = {"reference", "outcome", "reason", "requested_by", "ruled_by"}
-        self._vault.record_event(
-            f"{kind} session", record.client, result.model_dump(include=audited, exclude_none=True)
-        )
+        event, details = f"{kind} session", result.model_dump(mode="json", include=audited, exclude_none=True)
+        self._vault.record_event(event, None if record.at_centre else record.client, details)
+        if self._centre:
+            self._centre.note(event, record.client if record.at_centre else None, details)
         self.outbox.add_decision(signed, self._nameless(signed))
         return signed
 

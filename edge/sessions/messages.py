@@ -171,7 +171,6 @@ class SessionRecord(SessionView):
     """A session as it is stored, and as a reviewer sees it."""
 
     request_digest: str
-    failed_a_look: bool = False
     at_centre: bool = False  # the client is not in this station's own vault
     template_ids: frozenset[str] = frozenset()  # what a referral was judged against
     decision: dict[str, Any] | None = None  # the fields of a `Decision`, with each trait's evidence

@@ -65,7 +65,7 @@ class Reception:
         self.home, self.desk = home, desk
         self._registers = Registers(VaultRegister(home, models), centre)
         self.accounts = Accounts(home.vault)
-        self._ledger = Ledger(home)
+        self._ledger = Ledger(home, centre)
         self.outbox, self.signer = self._ledger.outbox, self._ledger.signer
         self._models, self._person = models, person or Attendant()
         self._switches = home.vault.shelf("switches")

@@ -57,7 +57,7 @@ class Dialogue:
     ) -> Presentation | TraitResult:
         """The sample, or why there is none. The other traits may still decide."""
         driver = self.desk.drivers[device]
-        missed = partial(TraitResult, driver.trait, origin=self.desk.origin)
+        missed = partial(TraitResult, driver.trait, origin=self.desk.origin_of(device))
         try:
             if not isinstance(driver, SlotUnit):
                 return self._capture(Request(driver.trait, device, TRAITS[driver.trait].prompt, hint=hint))
@@ -124,11 +124,12 @@ class Dialogue:
 
     def _take(self, request: Request, obtain: Callable[[Driver], Sample]) -> Presentation:
         with self.desk.using(request.device) as driver:
+            origin = self.desk.origin_of(request.device)  # known only while it is open
             try:
                 sample = obtain(driver)
             finally:
                 self.attendant.thank(request)
-        return Presentation(request.trait, sample, request.device, self.desk.origin, driver.device_model)
+        return Presentation(request.trait, sample, request.device, origin, driver.device_model)
 
 
 @dataclass

@@ -39,6 +39,7 @@ class Summons:
     sensors: frozenset[tuple[str, str]]  # trait and device model, of every device, working or not, or of every file
     at_desk: bool  # the failures of files lock nobody out
     adaptive: bool = False  # the station will look at the evidence as it comes, and may ask for more
+    station: str | None = None  # filled in by the centre, for the client's history
 
 
 @dataclass(frozen=True)

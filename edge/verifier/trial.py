@@ -18,6 +18,7 @@ from biostation.edge.verifier.policy import Claim, Hearing, decide
 from biostation.edge.verifier.probe import Probe
 from biostation.edge.verifier.register import LOOKS, Brief, ClientChanged, Glance, Held, Summons, Testimony
 from biostation.edge.verifier.renewal import renewed_templates
+from biostation.edge.verifier.rules import ClientRule
 
 MORE_MAY_HELP = (Reason.NO_MATCH, Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
 
@@ -51,12 +52,16 @@ def require_live(given: Origin, label: str) -> None:
 
 
 class VaultTrial:
-    def __init__(self, home: Home, models: ModelStore, summons: Summons, minutes: Minutes | None = None) -> None:
+    def __init__(
+        self, home: Home, models: ModelStore, summons: Summons, minutes: Minutes | None = None, *, scores: bool = True
+    ) -> None:
+        """Without `scores` it can only give its brief, and reads no template."""
         self._config, self._vault, self._models, self._summons = home.config, home.vault, models, summons
-        client = self._client = summons.client
-        self.minutes = minutes or Minutes(frozenset(self._vault.template_ids(client)))
-        self._templates = self._vault.templates(client)
-        standing = self._vault.standing(client)
+        self._client = summons.client
+        self._snapshot = self._vault.snapshot(self._client, arrays=scores)
+        self._templates, standing = self._snapshot.templates, self._snapshot.standing
+        self._rule = ClientRule(home, self._client)
+        self.minutes = minutes or Minutes(frozenset(self._snapshot.template_ids))
         self._standing = replace(standing, failures=max(standing.failures - self.minutes.charged, 0))
         at_desk = {trait for trait, _ in summons.sensors if summons.at_desk}
         self._expected = at_desk & {template.trait for template in self._templates}
@@ -64,13 +69,11 @@ class VaultTrial:
 
     @cached_property
     def brief(self) -> Brief:
-        return Brief(
-            self.claim, tuple(map(self._held, self._templates)), self._standing, self._vault.slots(self._client)
-        )
+        return Brief(self.claim, tuple(map(self._held, self._templates)), self._standing, self._snapshot.slots)
 
     def look(self, news: Sequence[Testimony]) -> Glance:
         self._hear(news)
-        decision = decide(self.claim, self._hearings())
+        decision = decide(self.claim, self._hearings(), self._rule.fitted)
         if decision.counts_as_failure and not self.minutes.charged:
             with self._vault.transaction():
                 self._require_same_client()
@@ -89,11 +92,13 @@ class VaultTrial:
         with self._vault.transaction():
             self._require_same_client()
             hearings = self._hearings()
-            decision = decide(self.claim, hearings)
-            self._vault.record_decision(self._client, asdict(decision), self._digests())
+            decision = decide(self.claim, hearings, self._rule.fitted)
+            where = {"station": self._summons.station} if self._summons.station else {}
+            self._vault.record_decision(self._client, asdict(decision) | where, self._digests())
             if self._summons.at_desk:
                 self._update_standing(decision)
             if decision.accepted:
+                self._rule.learn(decision)
                 for template in renewed_templates(self._models, self.claim, renewals, hearings, self._templates):
                     self._vault.add_template(self._client, template, reason="strong acceptance")
         return decision

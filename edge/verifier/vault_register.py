@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
-from biostation.edge.vault import EnrolMode
+from biostation.edge.vault import EnrolMode, UnknownClient
 from biostation.edge.verifier.enrolment import Enrolment, EnrolmentOrder, PreparedEnrolment
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
@@ -23,10 +23,12 @@ class VaultRegister:
         return self._vault.transaction()
 
     def status(self, client: str) -> ClientStatus | None:
-        if (found := self._vault.summary(client)) is None:
+        try:
+            found = self._vault.snapshot(client, arrays=False)
+        except UnknownClient:
             return None
-        locked_out = is_locked_out(self._vault.standing(client), self._home.config)
-        return ClientStatus(found.name, tuple(found.traits), frozenset(self._vault.template_ids(client)), locked_out)
+        traits, locked_out = {each.trait for each in found.templates}, is_locked_out(found.standing, self._home.config)
+        return ClientStatus(found.name, tuple(sorted(traits)), frozenset(found.template_ids), locked_out)
 
     def begin(self, summons: Summons) -> VaultTrial:
         return VaultTrial(self._home, self._models, summons)

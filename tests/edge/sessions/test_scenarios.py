@@ -5,7 +5,7 @@ import pytest
 
 from biostation.core.settings.fusion import FusionSettings
 from biostation.edge.fusion.evidence import Panel, Witness
-from biostation.edge.sessions.scenario import LOOKS
+from biostation.edge.verifier.register import LOOKS
 from biostation.edge.verifier.trial import VaultTrial
 from biostation.simulators.people.face import face
 from tests.gaussian_scores import gaussian_calibration
