@@ -3,8 +3,8 @@
 A correction keeps a sample's axes, size and units, so templates made before it, or on another unit, still match.
 """
 
-from biostation.drivers.corrections.record import KIND_OF_DRIVER, Check, Kind, SensorCalibration, Series
-from biostation.drivers.corrections.store import CalibrationStore, Sensor
+from biostation.drivers.corrections.record import KIND_OF_DRIVER, Check, Kind, Sensor, SensorCalibration, Series
+from biostation.drivers.corrections.store import CalibrationStore
 from biostation.drivers.corrections.stored import StoredCorrections
 
 __all__ = [

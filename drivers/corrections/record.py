@@ -1,6 +1,7 @@
 """One calibration of one sensor, with the evidence for it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AwareDatetime, Field
@@ -82,8 +83,17 @@ class Series(Strict):
     picture: bool = False  # places in a picture or on a screen: equal scales, and y grows downward
 
 
+@dataclass(frozen=True)
+class Sensor:
+    """One physical unit, wherever it is plugged in and whatever station.toml calls it."""
+
+    driver: str
+    serial: str
+
+
 class SensorCalibration(Strict):
     format: Literal[1] = 1
+    sensor: Sensor | None = None  # known once it is stored
     version: int = 0  # counts from 1 for each sensor and kind; 0 until it is stored
     made_at: AwareDatetime
     source: Literal["live", "simulated", "files"]

@@ -1,7 +1,7 @@
 """Corrections for the sensors that give a run of readings."""
 
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -22,6 +22,10 @@ class Triad(Strict):
     response: Matrix
     bias: Vector
 
+    @classmethod
+    def of(cls, response: Floats, bias: Floats) -> Self:
+        return cls(response=response.tolist(), bias=bias.tolist())
+
     @property
     def gains(self) -> Floats:
         return np.asarray(np.linalg.norm(self.response, axis=1))
@@ -36,6 +40,7 @@ class ImuCorrection(Strict):
     gyroscope: Triad | None = None
     rotation_per_g: Matrix = ((0, 0, 0), (0, 0, 0), (0, 0, 0))  # what the gyroscope reads from acceleration alone
     clock_rate: float = Field(1.0, gt=0)  # the device's seconds in a true one
+    in_counts: bool = False  # fitted to a file of raw counts, and so of no use to a driver, which gives g
 
     def apply(self, sample: Motion) -> Motion:
         acceleration, rotation = self.accelerometer.truth(sample.acceleration_g), sample.rotation_dps
@@ -59,10 +64,10 @@ class PenCorrection(Strict):
     span: float = Field(gt=0)  # from there to a firm stroke
 
     def apply(self, sample: PenTrace) -> PenTrace:
-        if sample.pressure is None:
-            return sample
-        pressure = (sample.pressure - self.lightest) * (FIRM_PRESSURE / self.span)
-        return replace(sample, pressure=np.maximum(pressure, LIGHTEST_PRESSURE))
+        return sample if sample.pressure is None else replace(sample, pressure=self.mapped(sample.pressure))
+
+    def mapped(self, pressure: Floats) -> Floats:
+        return np.maximum((pressure - self.lightest) * (FIRM_PRESSURE / self.span), LIGHTEST_PRESSURE)
 
 
 class MicrophoneCorrection(Strict):

@@ -12,7 +12,7 @@ from biostation.core.errors import InputError
 from biostation.core.files.content import read_bytes
 from biostation.core.storage import write_atomically
 from biostation.core.validation import Strict
-from biostation.drivers.corrections.record import Check, Kind, SensorCalibration
+from biostation.drivers.corrections.record import Check, Kind, Sensor, SensorCalibration
 
 SENSORS_NAME = "sensors"
 IN_USE_NAME = "in-use.json"
@@ -20,14 +20,6 @@ MOST_MEGABYTES = 5
 DRIFT_REMEDY = "Look for a knock, a loose mount or heat, and calibrate again in a week. If it keeps moving, replace it."
 
 Document = TypeVar("Document", bound=Strict)
-
-
-@dataclass(frozen=True)
-class Sensor:
-    """One physical unit, wherever it is plugged in and whatever station.toml calls it."""
-
-    driver: str
-    serial: str
 
 
 class _InUse(Strict):
@@ -58,6 +50,10 @@ class CalibrationStore:
     def read(self, sensor: Sensor, kind: Kind, version: int) -> SensorCalibration:
         return _read(self._file(sensor, kind, version), SensorCalibration)
 
+    def everything(self) -> list[SensorCalibration]:
+        """Of every sensor that the home has known."""
+        return [_read(path, SensorCalibration) for path in sorted(self.home.glob(f"{SENSORS_NAME}/*/*/*/[0-9]*.json"))]
+
     def compared(self, sensor: Sensor, calibration: SensorCalibration) -> SensorCalibration:
         """With its drift from the calibration in use."""
         try:
@@ -72,7 +68,7 @@ class CalibrationStore:
         """Keep it as the next version, and put it to use if it passed."""
         kind = calibration.kind
         version = max(self.versions(sensor, kind), default=0) + 1
-        stored = self.compared(sensor, calibration).model_copy(update={"version": version})
+        stored = self.compared(sensor, calibration).model_copy(update={"sensor": sensor, "version": version})
         write_atomically(self._file(sensor, kind, version), stored.model_dump_json().encode(), replace=False)
         if stored.passed:
             self._use(sensor, kind, version)

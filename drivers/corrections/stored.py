@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from biostation.core.samples import Sample
-from biostation.drivers.corrections.record import SensorCalibration
-from biostation.drivers.corrections.store import CalibrationStore, Sensor
+from biostation.drivers.corrections.record import Sensor, SensorCalibration
+from biostation.drivers.corrections.store import CalibrationStore
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,24 @@ from biostation.core.validation import validated
 from biostation.simulators.flaws.frames import DepthFlaws, PictureFlaws
 from biostation.simulators.flaws.series import GazeFlaws, MotionFlaws, PenFlaws, SoundFlaws
 
-__all__ = ["flaw_of"]
+__all__ = ["USUAL_FLAWS", "flaw_of"]
+
+_ACCELEROMETER = {"accelerometer_bias_g": [0.03, -0.02, 0.04], "accelerometer_gain": [1.02, 0.98, 1.01]}
+_VEIN = {"vignetting": 0.2, "dead_pixels": 12}
+USUAL_FLAWS: Mapping[str, dict[str, Any]] = {
+    "neo-pen": {"pressure_range": [0.05, 0.9]},
+    "metawear-pen": {**_ACCELEROMETER, "gyroscope_bias_dps": [0.8, -0.5, 0.3], "gyroscope_gain": [1.02, 0.99, 0.98]},
+    "microphone": {"gain_db": -3.0},
+    "mr100": _ACCELEROMETER,
+    "colour-camera": {"lens_distortion": -0.08},
+    "infrared-camera": _VEIN,
+    "realsense": {"scale": 1.015, "offset_mm": -4.0},
+    "gazepoint": {"offset_px": [25.0, -18.0]},
+    "palmsecure": _VEIN,
+    "witmotion-serial": _ACCELEROMETER,
+    "witmotion-ble": _ACCELEROMETER,
+}
+"""By driver: invented, but of the size that a cheap, healthy sensor has."""
 
 _FLAWS: Mapping[type[Sample], Any] = {
     Motion: MotionFlaws,

@@ -1,0 +1,1 @@
+"""Lenses, and the place of one camera beside another."""

@@ -1,0 +1,1 @@
+"""Accelerometers and gyroscopes: the motion pen and the hip unit."""
