@@ -66,14 +66,23 @@ def setup_of(home: Path, name: str, device: Device | None = None, *, corrected: 
 
 
 @contextmanager
-def opened(
+def reserved(
     home: Path, name: str, purpose: str, *, corrected: bool = True, device: Device | None = None
 ) -> Iterator[OpenDevice]:
-    """A running service lends it for the block. `purpose` reads like "a calibration by anna"."""
+    """Yours to open: a running service lends it for the block. `purpose` reads like "a calibration by anna"."""
     setup = setup_of(home, name, device, corrected=corrected)
     with ExitStack() as in_use, borrowed(home, name, purpose, on_expiry=in_use.close), in_use:
         in_use.enter_context(closing(setup))
-        yield OpenDevice(name, in_use.enter_context(setup.make_driver()), setup)
+        yield OpenDevice(name, in_use.enter_context(closing(setup.make_driver())), setup)
+
+
+@contextmanager
+def opened(
+    home: Path, name: str, purpose: str, *, corrected: bool = True, device: Device | None = None
+) -> Iterator[OpenDevice]:
+    with reserved(home, name, purpose, corrected=corrected, device=device) as lent:
+        lent.driver.open()
+        yield lent
 
 
 def _setup(home: Path, name: str, device: Device) -> Setup:
