@@ -1,0 +1,1 @@
+"""`setup`: from an empty computer to a station, and back."""
