@@ -10,6 +10,10 @@ LINK_NOTE = "link"
 Link = TypeVar("Link")
 
 
+def opens_link(traffic: Traffic) -> bool:
+    return traffic.way is Way.NOTED and traffic.channel == LINK_NOTE
+
+
 class Wire:
     def __init__(self) -> None:
         self.tap = Tap()

@@ -42,7 +42,6 @@ class Capture:
     """Which of a device's readings one request for a sample took."""
 
     device: str
-    number: int  # within an enrolment; a second try has the same
     from_s: float
     to_s: float
     challenge: Document | None = None

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from biostation.core.errors import DeviceError, InputError
-from biostation.core.samples import GazeTrace, Motion, PenTrace
+from biostation.core.samples import Floats, GazeTrace, Motion, PenTrace
 from biostation.core.validation import Strict
 from biostation.drivers import DRIVERS, Chunk, Driver
 from biostation.drivers.driver import Poll
@@ -53,20 +53,18 @@ class ReplayingDriver(Driver):
         return self._poll
 
     def _rounds(self) -> Iterator[Chunk | DeviceError]:
-        """With station times in seconds from the first reading. Each round's clocks go on from the round before."""
-        station_s = device_s = -LOOP_PAUSE_S
+        """With station times in seconds from the first reading."""
+        station_clock, device_clock = _Onward(start_s=0.0), _Onward()
         while True:
-            station_shift_s = device_shift_s = None
             for event in replay(self._recording, self._device.name):
                 if isinstance(event, Chunk) and len(event):
-                    if station_shift_s is None:
-                        station_shift_s = station_s + LOOP_PAUSE_S - event.station_time_s[0]
-                        device_shift_s = 0.0 if station_s < 0 else device_s + LOOP_PAUSE_S - _device_times(event)[0]
-                    event = _shifted(event, station_shift_s, device_shift_s or 0.0)
-                    station_s, device_s = event.station_time_s[-1], _device_times(event)[-1]
-                if isinstance(event, Chunk) or not self._loop:
+                    sample = event.sample
+                    if isinstance(sample, PenTrace | Motion | GazeTrace):
+                        sample = replace(sample, time_s=device_clock(sample.time_s))
+                    yield replace(event, sample=sample, station_time_s=station_clock(event.station_time_s))
+                elif isinstance(event, Chunk) or not self._loop:
                     yield event
-            if not self._loop or station_shift_s is None:
+            if not self._loop or station_clock.last_s is None:
                 return
 
     def _poll(self) -> list[Chunk]:
@@ -92,13 +90,18 @@ class ReplayingDriver(Driver):
         return None if len(chunk) and times_s[-1] > now_s else replace(chunk, station_time_s=times_s)
 
 
-def _device_times(chunk: Chunk) -> list[float]:
-    timed = isinstance(chunk.sample, PenTrace | Motion | GazeTrace)
-    return list(vars(chunk.sample)["time_s"]) if timed else [0.0]
+class _Onward:
+    """Where a clock starts again, as in the next round, it goes on from where it was."""
 
+    def __init__(self, start_s: float | None = None) -> None:
+        self._start_s = start_s
+        self._shift_s = 0.0
+        self.last_s: float | None = None
 
-def _shifted(chunk: Chunk, station_shift_s: float, device_shift_s: float) -> Chunk:
-    sample = chunk.sample
-    if isinstance(sample, PenTrace | Motion | GazeTrace):
-        sample = replace(sample, time_s=sample.time_s + device_shift_s)
-    return replace(chunk, sample=sample, station_time_s=chunk.station_time_s + station_shift_s)
+    def __call__(self, times_s: Floats) -> Floats:
+        if self.last_s is None:
+            self._shift_s = 0.0 if self._start_s is None else self._start_s - times_s[0]
+        elif times_s[0] + self._shift_s <= self.last_s:
+            self._shift_s = self.last_s + LOOP_PAUSE_S - times_s[0]
+        self.last_s = times_s[-1] + self._shift_s
+        return times_s + self._shift_s

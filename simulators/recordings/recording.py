@@ -1,10 +1,13 @@
 """A recording, read from its file piece by piece."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from biostation.core.errors import DeviceError, InputError
 from biostation.core.samples import Sample
@@ -106,22 +109,25 @@ class Recording:
     def chunks(self, device: str) -> Iterator[Chunk]:
         return self.events(device, Chunk)
 
-    def samples(self, device: str, *, raw: bool = False) -> Iterator[Sample]:
-        """Frames one by one. A series comes as one sample for each opening, since its clock starts again there."""
-        pieces: list[Sample] = []
+    def runs(self, device: str) -> Iterator[Chunk]:
+        """Frames one by one. A series comes as one chunk for each opening, since its clock starts again there."""
+        pieces: list[Chunk] = []
         for event in self.events(device, Chunk, Facts):
             if isinstance(event, Chunk) and len(event):
-                pieces.append(event.raw if raw else event.sample)
-            if pieces and (isinstance(event, Facts) or series_length(pieces[0]) is None):
-                yield joined(pieces)
+                pieces.append(event)
+            if pieces and (isinstance(event, Facts) or series_length(pieces[0].sample) is None):
+                yield _as_one(pieces)
                 pieces = []
         if pieces:
-            yield joined(pieces)
+            yield _as_one(pieces)
+
+    def samples(self, device: str, *, raw: bool = False) -> Iterator[Sample]:
+        return (run.raw if raw else run.sample for run in self.runs(device))
 
     def captures(self, device: str) -> list[Sample]:
         """What the device gave at each request of the recorded sessions; of a camera, the last frame."""
         asked = [each for session in self.sessions for each in session.captures if each.device == device]
-        taken = ([chunk.sample for chunk in within(self.chunks(device), each) if len(chunk)] for each in asked)
+        taken = ([chunk.sample for chunk in chunks if len(chunk)] for chunks in by_capture(self.chunks(device), asked))
         return [pieces[-1] if series_length(pieces[0]) is None else joined(pieces) for pieces in taken if pieces]
 
     def tally(self, device: str) -> Tally:
@@ -148,12 +154,22 @@ class Recording:
             raise damaged(self.path) from None
 
 
-def within(chunks: Iterable[Chunk], capture: Capture) -> Iterator[Chunk]:
-    """The chunks that a capture read, with the empty ones between them, which report losses."""
-    begun = False
+def by_capture(chunks: Iterable[Chunk], captures: Sequence[Capture]) -> list[list[Chunk]]:
+    """The chunks that each capture read, with the empty ones between them, which report losses."""
+    taken: list[list[Chunk]] = [[] for _ in captures]
+    newest_s = -math.inf
     for chunk in chunks:
-        if len(chunk) and chunk.station_time_s[0] > capture.to_s:
-            return
-        if (len(chunk) or begun) and (fresh := chunk.since(capture.from_s)) is not None:
-            begun = True
-            yield fresh
+        first_s, newest_s = chunk.station_time_s[[0, -1]] if len(chunk) else (newest_s, newest_s)
+        for capture, kept in zip(captures, taken, strict=True):
+            if newest_s >= capture.from_s and first_s <= capture.to_s:
+                kept.append(chunk.since(capture.from_s) or chunk)
+    return taken
+
+
+def _as_one(pieces: Sequence[Chunk]) -> Chunk:
+    if len(pieces) == 1:
+        return pieces[0]
+    uncorrected = joined([piece.raw for piece in pieces]) if pieces[0].uncorrected else None
+    times_s, lost = np.concatenate([piece.station_time_s for piece in pieces]), sum(piece.lost for piece in pieces)
+    exact = all(piece.lost_is_exact for piece in pieces)
+    return Chunk(joined([piece.sample for piece in pieces]), times_s, lost, exact, uncorrected)

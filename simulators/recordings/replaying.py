@@ -8,7 +8,7 @@ from biostation.core.errors import DeviceError, Fault, TryAgain
 from biostation.drivers import Chunk, Driver, make_driver
 from biostation.drivers.slot_unit import QUESTION_NOTE, SlotUnit
 from biostation.drivers.tap import Traffic, Way
-from biostation.drivers.wire import LINK_NOTE
+from biostation.drivers.wire import opens_link
 from biostation.simulators.recordings.links import LINKS, ReplayedWire
 from biostation.simulators.recordings.recording import Recording
 from biostation.simulators.recordings.wire import Ended
@@ -41,7 +41,13 @@ def replay(recording: Recording, device: str) -> Iterator[Chunk | DeviceError]:
 def has_wire(recording: Recording, device: str) -> bool:
     """False for a camera, whose library keeps the bytes to itself, and for what was imported from files."""
     first = next(recording.events(device, Traffic), None)
-    return first is not None and first.channel == LINK_NOTE and b"".join(first.packets).decode("latin-1") in LINKS
+    return first is not None and opens_link(first) and b"".join(first.packets).decode("latin-1") in LINKS
+
+
+def replays_exactly(recording: Recording, device: str) -> bool:
+    """After a gap, a driver's clocks and filters are not where they were, so its samples differ slightly."""
+    traffic = recording.events(device, Traffic)
+    return has_wire(recording, device) and not any(each.way is Way.MISSED for each in traffic)
 
 
 def _one_opening(driver: Driver, wire: ReplayedWire, resources: ExitStack) -> Iterator[Chunk]:

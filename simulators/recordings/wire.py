@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from biostation.core.errors import DeviceError, Fault
 from biostation.drivers.chunk import Chunk
 from biostation.drivers.tap import Event, Tap, Traffic, Way
-from biostation.drivers.wire import LINK_NOTE, Wire
+from biostation.drivers.wire import Wire, opens_link
 
 FURTHEST_MATCH = 256  # records
 
@@ -125,7 +125,7 @@ class RecordedWire(Wire):
                 return None
             if isinstance(event, DeviceError):
                 self.faults.append(event)
-            elif event.way is Way.NOTED and event.channel == LINK_NOTE:
+            elif opens_link(event):
                 self._next_opening = event
             elif event.way is not Way.MISSED:
                 self._ahead.append(event)

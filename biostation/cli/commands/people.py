@@ -1,5 +1,8 @@
 """`enrol` and `verify`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +15,8 @@ from biostation.core.errors import BiostationError, InputError
 
 if TYPE_CHECKING:
     from biostation.edge.station.attendant import Attendant
+    from biostation.workflows.recording.sessions import SessionRecorder
+    from biostation.workflows.station import Station
 
 FromOption = Annotated[
     list[str] | None,
@@ -20,6 +25,10 @@ FromOption = Annotated[
 TraitsOption = Annotated[
     list[str] | None,
     typer.Option("--trait", metavar="NAME", help="Capture only this trait or device. Repeat for more."),
+]
+RecordOption = Annotated[
+    Path | None,
+    typer.Option("--record", metavar="FILE", help="Keep the samples and the outcome, encrypted, for replay."),
 ]
 
 app = typer.Typer()
@@ -35,14 +44,15 @@ def enrol(
     add: Annotated[bool, typer.Option("--add", help="Add traits or newer models to an enrolled client.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Destroy all of the client's present templates.")] = False,
     operator: Annotated[str | None, typer.Option(metavar="NAME", help="Who enrols. Default: your login.")] = None,
+    record: RecordOption = None,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Enrol a client, from the devices or from files."""
     if add and replace:
         raise InputError("--add and --replace contradict each other", "Give one of them.")
-    samples = _by_trait(files, traits)
-    with biostation.Station(home, notice=warn) as station:
+    samples = by_trait(files, traits, record)
+    with _station(home, record) as station:
         enrolment = station.enrol(
             client,
             samples,
@@ -68,12 +78,13 @@ def verify(
     activity: Annotated[
         str | None, typer.Option(metavar="NAME", help="standard (the default), high, critical, or one of station.toml.")
     ] = None,
+    record: RecordOption = None,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Verify a client by any of their traits: accept, retry or refer."""
-    samples = _by_trait(files, traits)
-    with biostation.Station(home, notice=warn) as station:
+    samples = by_trait(files, traits, record)
+    with _station(home, record) as station:
         attendant = None if samples else _terminal()
         decision = station.verify(client, samples, activity=activity, traits=traits or (), attendant=attendant)
     (print_json if as_json else print_decision)(decision)
@@ -81,7 +92,11 @@ def verify(
         raise typer.Exit(BiostationError.exit_status if decision.station_at_fault else 1)
 
 
-def _by_trait(files: list[str] | None, traits: list[str] | None) -> dict[str, list[str]] | None:
+def by_trait(
+    files: list[str] | None, traits: list[str] | None = None, record: Path | None = None
+) -> dict[str, list[str]] | None:
+    if files and record:
+        raise InputError("--record records the devices, and --from uses none", "Give one or the other.")
     if files and traits:
         raise InputError("--trait chooses among devices, and --from uses none", "Give one or the other.")
     samples: dict[str, list[str]] = {}
@@ -91,6 +106,18 @@ def _by_trait(files: list[str] | None, traits: list[str] | None) -> dict[str, li
             raise InputError(f"--from {given}: it needs a trait and a file", "Write it as in --from voice=hello.wav.")
         samples.setdefault(trait.strip(), []).append(file)
     return samples or None
+
+
+@contextmanager
+def _station(home: Path | None, record: Path | None) -> Iterator["Station | SessionRecorder"]:
+    with biostation.Station(home, notice=warn) as station:
+        if record is None:
+            yield station
+            return
+        from biostation.workflows.recording.sessions import SessionRecorder
+
+        with SessionRecorder(station, record) as recorder:
+            yield recorder
 
 
 def _terminal() -> "Attendant":

@@ -1,0 +1,1 @@
+"""Making recordings, looking into them, and holding their sessions again."""
