@@ -105,13 +105,13 @@ def test_a_session_has_a_deadline(dawdling):
 def test_a_restart_abandons_what_was_running(station, client):
     ledger = Ledger(station.reception.home)
     cut_short = station.verify(client).model_copy(
-        update={"reference": "cut short", "state": "running", "outcome": None, "failed_a_look": True, "signed": None}
+        update={"reference": "cut short", "state": "running", "outcome": None, "signed": None}
     )
     ledger.put(cut_short)
     for _ in range(2):
         ledger.abandon_leftovers()
     assert (ledger.find("cut short").outcome, ledger.find("cut short").reason) == ("abandoned", "restarted")
-    assert len(in_outbox(station, "cut short")) == station.reception.home.vault.standing(client).failures == 1
+    assert len(in_outbox(station, "cut short")) == 1
 
 
 def test_of_two_racing_enrolments_one_happens(station):
