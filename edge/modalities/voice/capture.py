@@ -29,8 +29,10 @@ class PhraseEndpointer:
         self._periodic = np.empty(0, np.bool_)
         self._phrase: tuple[int, int] | None = None  # its first and last frames
         self._complete = False
+        self._rate_hz = RATE_HZ
 
     def feed(self, piece: Audio) -> bool:
+        self._rate_hz = piece.rate_hz  # a calibrated microphone tells its true rate, which is near enough to listen at
         step = STEP_FRAMES * HOP
         for start in range(0, len(piece.waveform), step):
             if self._complete:
@@ -46,7 +48,7 @@ class PhraseEndpointer:
             raise TryAgain("no speech was heard", CHECK_MICROPHONE)
         first, last = self._phrase
         margin = round(MARGIN_S * FRAMES_A_SECOND)
-        return Audio(self._waveform[max(first - margin, 0) * HOP : (last + margin) * HOP], RATE_HZ)
+        return Audio(self._waveform[max(first - margin, 0) * HOP : (last + margin) * HOP], self._rate_hz)
 
     def _judge(self, step: Audio) -> None:
         analysis = analyse(step)
