@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from biostation.edge.verifier.decision import Decision as Decision
     from biostation.edge.verifier.decision import Outcome as Outcome
     from biostation.edge.verifier.decision import Reason as Reason
+    from biostation.workflows.evaluation import evaluate as evaluate
+    from biostation.workflows.fusion import install_fusion as install_fusion
+    from biostation.workflows.fusion import list_fusion as list_fusion
     from biostation.workflows.models import fetch_models as fetch_models
     from biostation.workflows.models import list_models as list_models
     from biostation.workflows.scoring import score as score
@@ -27,6 +30,8 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "core.errors": ("BiostationError", "DeviceError", "InputError", "SpoofSuspected", "TryAgain", "VaultError"),
     "edge.verifier.decision": ("Decision", "Outcome", "Reason"),
+    "workflows.evaluation": ("evaluate",),
+    "workflows.fusion": ("install_fusion", "list_fusion"),
     "workflows.models": ("fetch_models", "list_models"),
     "workflows.scoring": ("score",),
     "workflows.station": ("Station",),

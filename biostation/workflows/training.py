@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from biostation.calibration.cohort import PersonFiles, list_cohort
 from biostation.calibration.thresholds import fit_calibration
@@ -12,6 +13,7 @@ from biostation.core.errors import InputError
 from biostation.core.progress import Notice, Progress, no_notice, no_progress, reported
 from biostation.core.samples import Sample
 from biostation.edge.modalities import TRAITS
+from biostation.edge.modalities.matcher import Matcher
 from biostation.edge.modalities.trait import Trait
 from biostation.edge.verifier.decision import FILE_DEVICE
 from biostation.edge.verifier.home import Home, home_folder
@@ -45,18 +47,11 @@ def train(
 ) -> Training:
     """Fit and install a trait's model and calibration. Clients who are enrolled already keep the model they have."""
     spec, cohort, models = TRAITS[trait], Path(folder), ModelStore(home_folder(home))
-    people = _read_people(list_cohort(cohort, spec), spec, progress, notice)
-    if not people:
-        raise InputError(f"{cohort}: nobody has two usable {trait} files", "Give each person several samples.")
-    model = models.default(spec, people[0].genuine[0], matcher)
-    if any(not isinstance(s, model.sample_types) for person in people for s in (*person.genuine, *person.forged)):
-        raise InputError(f"{cohort}: the files come from different kinds of sensor", "Train on one kind at a time.")
+    people, model, enrolment_samples = read_cohort(cohort, spec, models, matcher, progress, notice)
     if trait == "signature" and not any(person.forged for person in people):
         cause = f"{cohort}: there are no skilled forgeries, and a signature threshold must hold against them"
         raise InputError(cause, "Add them to each writer's folder as f01.csv, f02.csv and so on.")
 
-    typical = sorted(len(person.genuine) for person in people)[len(people) // 2]
-    enrolment_samples = min(spec.enrolment_samples, typical - 1)
     new_background = model.trainable and not thresholds_only
     if new_background:
         model, trials = train_with_trials(type(model), people, enrolment_samples, progress)
@@ -80,6 +75,20 @@ def train(
         fitted.equal_error_rate,
         fitted.lowest_fmr,
     )
+
+
+def read_cohort(
+    folder: Path, trait: Trait, models: ModelStore, matcher: str | None, progress: Progress, notice: Notice
+) -> tuple[list[Person], Matcher[Any], int]:
+    """The people, the model that takes their samples, and how many samples each enrols with."""
+    people = _read_people(list_cohort(folder, trait), trait, progress, notice)
+    if not people:
+        raise InputError(f"{folder}: nobody has two usable {trait.name} files", "Give each person several samples.")
+    model = models.default(trait, people[0].genuine[0], matcher)
+    if any(not isinstance(s, model.sample_types) for person in people for s in (*person.genuine, *person.forged)):
+        raise InputError(f"{folder}: the files come from different kinds of sensor", "Use one kind at a time.")
+    typical = sorted(len(person.genuine) for person in people)[len(people) // 2]
+    return people, model, min(trait.enrolment_samples, typical - 1)
 
 
 def _read_people(listed: Sequence[PersonFiles], trait: Trait, progress: Progress, notice: Notice) -> list[Person]:

@@ -1,6 +1,7 @@
 """Weighs the scores of any subset of traits against the threshold for a target false match rate."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -73,23 +74,26 @@ class Panel:
         scores, qualities = np.asarray(scores, dtype=np.float64), np.asarray(qualities, dtype=np.float64)
         if not (np.isfinite(scores).all() and ((qualities >= 0) & (qualities <= 1)).all()):
             raise ValueError("scores must be finite, and qualities from 0 to 1")
-        log_odds = self._log_odds(scores)
-        masses = mass_from(log_odds, qualities)
-        each = _log_odds_of(masses, Probability.PIGNISTIC) if self.rule in BELIEF_RULES else log_odds * qualities
+        ratios = self._each(Calibration.log_likelihood_ratio, scores) * qualities
+        masses = mass_from(self._each(Calibration.belief_log_odds, scores), qualities)
+        each = _log_odds_of(masses, Probability.PIGNISTIC) if self.rule in BELIEF_RULES else ratios
+        fused = self.fuse(scores)
+        if (qualities < 1).any():  # it may weaken a case but never strengthen it, or impostors would spoil samples
+            fused = np.minimum(fused, self.fuse(scores, qualities))
         return Weighing(
             each=each,
-            # Low quality may weaken a case but never strengthen it, or an impostor would spoil their worst sample.
-            fused=np.minimum(self.fuse(scores), self.fuse(scores, qualities)),
+            fused=fused,
             threshold=self._limits(target_fmr)[0],
             conflict=conflict(masses),
-            sources_in_favour=(self._by_source(each) > 0).sum(axis=0),
+            sources_in_favour=((self._by_source(each) > 0) & (self._by_source(ratios) > 0)).sum(axis=0),
         )
 
     def fuse(self, scores: ArrayLike, qualities: ArrayLike = 1.0) -> Floats:
-        log_odds = self._log_odds(scores)
         if self.rule in BELIEF_RULES:
-            mass = BELIEF_RULES[self.rule](self._by_source(mass_from(log_odds, qualities)))
+            masses = mass_from(self._each(Calibration.belief_log_odds, scores), qualities)
+            mass = BELIEF_RULES[self.rule](self._by_source(masses))
             return _log_odds_of(mass, Probability(self.settings.probability))
+        log_odds = self._each(Calibration.log_likelihood_ratio, scores)
         if self.fitted is None or self.rule in BUILT_IN_RULES:
             return np.asarray(self._by_source(log_odds * np.asarray(qualities)).sum(axis=0))
         ratios, worth = (
@@ -127,8 +131,7 @@ class Panel:
     def _by_source(self, values: Floats) -> Floats:
         return np.array([values[group].mean(axis=0) for group in self._members().values()])
 
-    def _log_odds(self, scores: ArrayLike) -> Floats:
-        convert = Calibration.belief_log_odds if self.rule in BELIEF_RULES else Calibration.log_likelihood_ratio
+    def _each(self, convert: Callable[[Calibration, ArrayLike], Floats], scores: ArrayLike) -> Floats:
         return np.array([convert(w.calibration, x) for w, x in zip(self.witnesses, np.asarray(scores), strict=True)])
 
 

@@ -80,3 +80,11 @@ class StationRule(Fitted):
     def _as_scores(self, ratios: Floats) -> Floats:
         slopes, intercepts = self.score_lines
         return np.asarray((ratios - intercepts) / slopes)
+
+
+@dataclass(eq=False)
+class Shortlist(Fitted):
+    """What a report hands to a station: the name of its choice, and every rule that needed fitting."""
+
+    chosen: str
+    rules: dict[str, StationRule]

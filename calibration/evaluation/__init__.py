@@ -1,0 +1,1 @@
+"""`evaluate`: error rates of matchers and of every fusion method, on people whom nothing was fitted to."""

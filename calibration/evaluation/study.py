@@ -1,0 +1,88 @@
+"""One whole evaluation: each matcher alone, then every method that joins them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from biostation.calibration.evaluation.comparison import Comparison, compare, suited_methods
+from biostation.calibration.evaluation.figures import MatcherFigures, matcher_figures
+from biostation.calibration.evaluation.folds import Halves
+from biostation.calibration.evaluation.listing import Listing
+from biostation.calibration.evaluation.score_files import MOST_MATCHERS
+from biostation.calibration.evaluation.score_set import ScoreSet
+from biostation.core.config import Activity
+from biostation.core.errors import InputError
+from biostation.core.progress import Progress, reported
+from biostation.core.samples import Floats
+
+LARGEST_SCORE = 1e30
+
+
+@dataclass
+class Study:
+    """The figures, and the scores behind them for the plots."""
+
+    target_fmr: float
+    listings: Sequence[Listing]
+    matchers: list[MatcherFigures]
+    notes: list[str]
+    comparison: Comparison | None = None
+    joined: ScoreSet | None = None
+    halves: Halves | None = None
+    fused: Mapping[str, Floats] = field(default_factory=dict, repr=False)
+
+
+def study_alone(listings: Sequence[Listing], fmr: float, threshold: float | None, progress: Progress) -> Study:
+    _require_usable(listings)
+    stage = reported(listings, len(listings), "measuring", progress)
+    matchers = [matcher_figures(ScoreSet.join([listing]), fmr, threshold) for listing in stage]
+    notes = []
+    if nameless := [listing.name for listing in listings if listing.clients is None]:
+        notes.append(
+            f"The scores of {', '.join(nameless)} do not say who took part, so trials stand for people. Intervals are "
+            "then too narrow, the lowest FMR is too low, and a split may leave one person on both sides."
+        )
+    if short := [f"{each.name} ({each.lowest_fmr:.2g})" for each in matchers if each.lowest_fmr > fmr]:
+        notes.append(f"Too few impostor trials to show an FMR of {fmr:g}; the lowest supported: {', '.join(short)}.")
+    if backward := [each.name for each in matchers if each.rates.area_under_roc < 0.5]:
+        notes.append(f"Impostors score higher than clients in {', '.join(backward)}. For distances, use --distances.")
+    return Study(fmr, listings, matchers, notes)
+
+
+def add_fusion(
+    study: Study, names: Sequence[str], activities: Mapping[str, Activity], progress: Progress, *, complete_only: bool
+) -> None:
+    """Raises InputError if the scores cannot be joined or are too few. With no `names`, every method that suits."""
+    listings = study.listings
+    nameless = [listing for listing in listings if listing.clients is None]
+    if nameless and (len(nameless) < len(listings) or len({(len(e.scores), e.genuine.sum()) for e in nameless}) > 1):
+        raise InputError("The lists are not of the same attempts", "Give each file the columns client and person.")
+    joined = ScoreSet.join(listings, complete_only=complete_only)
+    if not (joined.attempts.present.sum(axis=1) > 1).any():
+        raise InputError("No attempt has two scores", "Name the people alike in all, or pair them with --chimeric.")
+    names = names or suited_methods(joined)
+    halves = Halves(joined, with_history=joined.people_known)
+    for fold in halves.folds:
+        _ = fold.fitting.calibrations  # whose errors name the matcher that has too few trials
+    study.comparison, study.fused = compare(halves, names, study.target_fmr, activities, progress)
+    study.joined, study.halves = joined, halves
+    if nameless:
+        study.notes.append("The nth genuine or impostor score of each list is taken to be of one attempt.")
+    if any(joined.forged):
+        study.notes.append("In fused trials every impostor signs with a skilled forgery, and forgeries are reused.")
+
+
+def _require_usable(listings: Sequence[Listing]) -> None:
+    names = [listing.name for listing in listings]
+    if not 0 < len(names) <= MOST_MATCHERS:
+        raise InputError(f"There are {len(names)} matchers to evaluate", f"Give 1 to {MOST_MATCHERS}.")
+    for listing in listings:
+        if names.count(listing.name) > 1:
+            raise InputError(f"Two sets of scores are called {listing.name!r}", "Name each as NAME=PATH.")
+        if (np.abs(listing.scores) > LARGEST_SCORE).any():
+            raise InputError(f"{listing.name} has a score that is not finite", "Leave the score of a failure empty.")
+        for side, kind in ((listing.genuine, "genuine"), (~listing.genuine, "impostor")):
+            if np.isnan(listing.scores[side]).all():
+                remedy = "A trial is genuine if its column `genuine` says so, or if its client and person are the same."
+                raise InputError(f"{listing.name} has no {kind} scores", remedy)
