@@ -9,13 +9,14 @@ import numpy as np
 
 from biostation.calibration.sensors.procedure import Bench, Step
 from biostation.core.samples import Sample
-from biostation.drivers import Driver
+from biostation.drivers import Chunk, Driver
 from biostation.drivers.chunk import series_length
 from biostation.simulators import Simulator
 from biostation.workflows.calibrating.simulated_engineer import answer
 from biostation.workflows.devices import OpenDevice
 
 READ_S = 0.05
+LONGEST_SIMULATED_REST_S = 8  # it passes in real time
 OLDEST_FRAME_S = 0.5  # a slow computer skips frames, so that its hints are about the present
 
 
@@ -39,39 +40,44 @@ class RealBench:
 
     def watch(self, step: Step) -> Iterator[Sample]:
         self._engineer.ask(step)
-        self._driver.drop_stale()
-        end_s = time.monotonic() + step.seconds
-        while (now_s := time.monotonic()) < end_s:
-            chunk = self._driver.read(READ_S)
-            if chunk and (series_length(chunk.raw) or now_s - chunk.station_time_s[-1] < OLDEST_FRAME_S):
-                yield chunk.raw
+        return _watched(self._driver, step.seconds)
 
     def tell(self, hint: str) -> None:
         self._engineer.tell(hint)
 
 
 class SimulatedBench:
-    """Each step is played as fast as the driver takes it."""
-
     def __init__(self, driver: Driver, simulator: Simulator[Any]) -> None:
         self._driver, self._simulator = driver, simulator
         self._random = np.random.default_rng(simulator.seed)
-        simulator.speed = math.inf
 
     def watch(self, step: Step) -> Iterator[Sample]:
-        self._simulator.stop()
-        self._driver.drop_stale()
-        if (recording := answer(step, self._random)) is None:
-            end_s = time.monotonic() + step.seconds
-        else:
-            end_s = 0
-            self._simulator.present(recording)
-        while self._simulator.playing or time.monotonic() < end_s:
-            if chunk := self._driver.read(READ_S):
-                yield chunk.raw
-        self._driver.catch_up()
-        while (chunk := self._driver.read(0)) is not None:
-            yield chunk.raw
+        if recording := answer(step, self._random):
+            return (chunk.raw for chunk in played(self._driver, self._simulator, recording))
+        return _watched(self._driver, min(step.seconds, LONGEST_SIMULATED_REST_S))
 
     def tell(self, hint: str) -> None:
         """A simulated engineer needs none."""
+
+
+def played(driver: Driver, simulator: Simulator[Any], recording: Sample) -> Iterator[Chunk]:
+    """What the driver makes of a recording that is played as fast as it takes it."""
+    simulator.speed = math.inf
+    simulator.stop()
+    driver.drop_stale()
+    simulator.present(recording)
+    while simulator.playing:
+        if chunk := driver.read(READ_S):
+            yield chunk
+    driver.catch_up()
+    while (chunk := driver.read(0)) is not None:
+        yield chunk
+
+
+def _watched(driver: Driver, seconds: float) -> Iterator[Sample]:
+    driver.drop_stale()
+    end_s = time.monotonic() + seconds
+    while (now_s := time.monotonic()) < end_s:
+        chunk = driver.read(READ_S)
+        if chunk and (series_length(chunk.raw) or now_s - chunk.station_time_s[-1] < OLDEST_FRAME_S):
+            yield chunk.raw

@@ -1,9 +1,8 @@
 """Takes a calibration from its measurements to the store."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -17,19 +16,14 @@ from biostation.calibration.sensors.procedure import Fit, Procedure, Source
 from biostation.calibration.sensors.vein import VeinProcedure
 from biostation.core.clock import wall_time
 from biostation.core.errors import BiostationError, InputError
-from biostation.core.samples import Image
-from biostation.drivers import Driver
-from biostation.drivers.corrections import KIND_OF_DRIVER, CalibrationStore, Kind, Sensor, SensorCalibration
-from biostation.drivers.corrections.frames import CameraCorrection, VeinCorrection
+from biostation.drivers.corrections import CalibrationStore, Kind, Sensor, SensorCalibration
 from biostation.drivers.corrections.series import ImuCorrection
 from biostation.drivers.gazepoint.driver import Gazepoint
-from biostation.drivers.palmsecure.requests import HEIGHT_PX, WIDTH_PX
 from biostation.edge.verifier.decision import Origin
-from biostation.simulators.recordings import Recording, is_recording
 from biostation.workflows.calibrating.benches import Engineer, bench_of
+from biostation.workflows.calibrating.files import require_fitting, resolved
 from biostation.workflows.calibrating.sensors import devices_of_kind, kind_for, on_loan
 
-FRAME_S = 3.0
 USUAL_PROCEDURES: Mapping[Kind, Procedure] = {
     each.kind: each()
     for each in (
@@ -94,18 +88,16 @@ def calibrate_from_files(
     home: Path, name: str | None, procedure: Procedure, sources: Sequence[Source], *, dry_run: bool = False
 ) -> Outcome:
     """Without a device's name the files are only fitted. With one, it is opened to learn which unit it is."""
-    if name:
-        kind_for(home, name, procedure.kind)
-    resolved = [_resolved(source, procedure.kind, name) for source in sources]
-    calibration = _dated(procedure.kind, procedure.from_files([source for source, _ in resolved]), "files")
     if name is None:
-        return Outcome(None, calibration)
+        fit = procedure.from_files([resolved(source, procedure.kind) for source in sources])
+        return Outcome(None, _dated(procedure.kind, fit, "files"))
+    kind = kind_for(home, name, procedure.kind)
     with on_loan(home, name) as (device, sensor):
-        if others := {serial for _, serial in resolved if serial} - {sensor.serial}:
-            cause = f"The recording is of the unit {min(others)}, but {name} is {sensor.serial}"
-            raise InputError(cause, "Calibrate each unit from its own recording.")
-        _require_fitting(calibration, device.driver)
-        return Outcome(name, _kept(home, sensor, calibration, dry_run=dry_run))
+        if isinstance(procedure, ImuProcedure):
+            procedure = replace(procedure, clock_rate=_clock_rate_in_use(home, sensor))
+        fit = procedure.from_files([resolved(source, kind, sensor) for source in sources])
+        require_fitting(fit, device.driver)
+        return Outcome(name, _kept(home, sensor, _dated(kind, fit, "files"), dry_run=dry_run))
 
 
 def _dated(kind: Kind, fit: Fit, source: Literal["live", "simulated", "files"]) -> SensorCalibration:
@@ -117,29 +109,8 @@ def _kept(home: Path, sensor: Sensor, calibration: SensorCalibration, *, dry_run
     return store.compared(sensor, calibration) if dry_run else store.add(sensor, calibration)
 
 
-def _resolved(source: Source, kind: Kind, name: str | None) -> tuple[Source, str | None]:
-    """A station's recording gives its samples from before any correction, and the serial number of their unit."""
-    if not (source.path.is_file() and is_recording(source.path)):
-        return source, None
-    recording = Recording(source.path)
-    fitting = [each for each, device in recording.devices.items() if KIND_OF_DRIVER.get(device.driver) == kind]
-    if name not in recording.devices and len(fitting) != 1:
-        cause = f"{source.path}: it holds {len(fitting)} devices of kind {kind}"
-        raise InputError(cause, f"Name one with --device; it holds {', '.join(recording.devices)}.")
-    chosen = name if name and name in recording.devices else fitting[0]
-    recorded = partial(recording.samples, chosen, raw=True)
-    return replace(source, recorded=recorded), recording.devices[chosen].serial_number
-
-
-def _require_fitting(calibration: SensorCalibration, driver: Driver) -> None:
-    """Files can be in other units, or of another size, than the device's stream."""
-    match calibration.correction:
-        case ImuCorrection(in_counts=True):
-            remedy = "Give the readings in g, or leave out --device and use --export."
-            raise InputError("A fit to raw counts cannot correct a driver's stream, which is in g", remedy)
-        case CameraCorrection(lens=sized) | (VeinCorrection() as sized):
-            chunk = driver.read(FRAME_S)  # a PalmSecure, which has one size, gives none until a hand comes
-            size_px = chunk.raw.pixels.shape[1::-1] if chunk and isinstance(chunk.raw, Image) else (WIDTH_PX, HEIGHT_PX)
-            if size_px != sized.size_px:
-                cause = "The pictures are {} x {}, but the device gives {} x {}".format(*sized.size_px, *size_px)
-                raise InputError(cause, "Give pictures that this device took in its present mode.")
+def _clock_rate_in_use(home: Path, sensor: Sensor) -> float:
+    with suppress(InputError):  # a damaged calibration must not stand in the way of its successor
+        if (last := CalibrationStore(home).current(sensor, "imu")) and isinstance(last.correction, ImuCorrection):
+            return last.correction.clock_rate
+    return 1.0

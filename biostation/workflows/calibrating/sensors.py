@@ -21,12 +21,15 @@ def devices_of_kind(home: Path, kind: Kind | None) -> dict[str, Kind]:
     return chosen
 
 
+def kinds_of(driver: str) -> list[Kind]:
+    """The one that it needs comes first."""
+    needed = [KIND_OF_DRIVER[driver]] if driver in KIND_OF_DRIVER else []
+    return [*needed, "camera"] if driver == ALSO_A_LENS else needed
+
+
 def kind_for(home: Path, name: str, wanted: str | None = None) -> Kind:
     """The wanted kind if the device takes it; with none, the one that it needs."""
-    driver = named(configured(home), name).driver
-    kinds: list[Kind] = [KIND_OF_DRIVER[driver]] if driver in KIND_OF_DRIVER else []
-    if driver == ALSO_A_LENS:
-        kinds.append("camera")
+    kinds = kinds_of(named(configured(home), name).driver)
     for kind in kinds:
         if wanted in (None, kind):
             return kind

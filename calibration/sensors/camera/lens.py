@@ -15,7 +15,7 @@ from biostation.drivers.corrections.frames import CameraCorrection, Lens, Regist
 
 FEWEST_VIEWS, MOST_VIEWS = 10, 60
 FEWEST_PAIRS, FEWEST_SHARED_CORNERS = 6, 12
-DISTINCT_SHARE = 0.01  # of the picture's width, between two views that count as two
+DISTINCT_SHARE = 0.005  # of the picture's width, between two views that count as two
 LEAST_TILT_RANGE_DEG = 25  # boards that all face the camera cannot tell its focal length
 MOST_ERROR_PX, ERROR_AT_WIDTH_PX = 0.5, 640  # a larger picture is allowed as much more
 PLACES = (

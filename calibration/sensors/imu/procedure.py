@@ -36,7 +36,7 @@ class SixSides(Step):
     pass
 
 
-LIE_STILL = LieStill("Lay the unit on the table and leave it, while its clock is timed.", 8)
+LIE_STILL = LieStill("Lay the unit on the table and leave it, while its clock is timed.", 20)
 TUMBLE = Tumble(
     "Prop the unit in one position after another, for 3 s each, in a sponge or a lump of putty. "
     "Include each side up, and slants between them. Move it gently.",
@@ -53,13 +53,12 @@ SIX_SIDES = SixSides(
 class ImuProcedure(Procedure):
     kind = "imu"
     six_position: bool = False  # a file that has no other positions needs no telling
+    clock_rate: float = 1.0  # as it was last measured live, since a file cannot tell it
 
     def live(self, bench: Bench) -> Fit:
         measured = _clock_rate(bench)
         rate = measured if abs(measured - 1) > SMALLEST_CLOCK_ERROR else 1.0
-        motion = self._positions(bench)
-        session = Session(replace(motion, time_s=motion.time_s / rate))
-        fit = assess_six_positions(session) if self.six_position else assess_many_positions(session)
+        fit = _assessed(Session(self._positions(bench)), rate, six_position=self.six_position)
         clock = Check(
             name="clock error",
             value=round((measured - 1) * 1e6, -2),
@@ -69,8 +68,7 @@ class ImuProcedure(Procedure):
             most_drift=3000,
             remedy="Check the rate in the device's settings. If it is right, replace the unit.",
         )
-        correction = fit.correction and fit.correction.model_copy(update={"clock_rate": rate})
-        return replace(fit, checks=[*fit.checks, clock], correction=correction)
+        return replace(fit, checks=[*fit.checks, clock])
 
     def from_files(self, sources: Sequence[Source]) -> Fit:
         if len(sources) != 1:
@@ -80,10 +78,9 @@ class ImuProcedure(Procedure):
             session = Session(only(source.samples(Motion, read_motion, ()), "recording"))
         else:
             session = read_session(source.path)
-        if self.six_position or session.parts:
-            return assess_six_positions(session)
         positions = distinct_count(Stills.of(session.motion).upward(in_counts=session.in_counts))
-        return assess_six_positions(session) if positions == len(SIDES) else assess_many_positions(session)
+        six_position = self.six_position or bool(session.parts) or positions == len(SIDES)
+        return _assessed(session, self.clock_rate, six_position=six_position)
 
     def _positions(self, bench: Bench) -> Motion:
         pieces, looked_s = [Motion(np.empty(0), np.empty((0, 3)))], -np.inf
@@ -103,6 +100,13 @@ class ImuProcedure(Procedure):
         upward = stills.upward(in_counts=False)
         more = WANTED_POSITIONS - distinct_count(upward)
         return ([f"{more} new position{'s' * (more > 1)}"] if more > 0 else []) + missing_sides(upward)
+
+
+def _assessed(session: Session, clock_rate: float, *, six_position: bool) -> Fit:
+    """On true time, or else the clock's error would pass for the gyroscope's."""
+    retimed = replace(session, motion=replace(session.motion, time_s=session.motion.time_s / clock_rate))
+    fit = assess_six_positions(retimed) if six_position else assess_many_positions(retimed)
+    return replace(fit, correction=fit.correction and fit.correction.model_copy(update={"clock_rate": clock_rate}))
 
 
 def _whole(pieces: list[Motion]) -> Motion:

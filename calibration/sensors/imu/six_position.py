@@ -12,6 +12,7 @@ TURNS = ("a turn about x", "a turn about y", "a turn about z")
 TURN_DEG = 360
 MOST_TILT_DEG = 12
 TURN_RANGE_DEG = (300, 420)
+ORDINARY_STEP = 1.6  # times the median one, or as many times less
 
 Parts = Mapping[str, slice | np.typing.NDArray[np.intp]]
 """The rows of each of SIDES and TURNS."""
@@ -65,4 +66,4 @@ def _opposite_means(readings: Floats, parts: Parts) -> tuple[Floats, Floats]:
 def _period_s(motion: Motion) -> float:
     """The mean of the ordinary steps: stamps in whole milliseconds would bend a median."""
     steps_s = np.diff(motion.time_s)
-    return float(steps_s[steps_s < 2.5 * np.median(steps_s)].mean())
+    return float(steps_s[np.abs(np.log(steps_s / np.median(steps_s))) < np.log(ORDINARY_STEP)].mean())

@@ -1,0 +1,1 @@
+"""How well `biostation calibrate` recovers what is known."""
