@@ -20,6 +20,7 @@ from biostation.core.storage import write_atomically
 from biostation.drivers import Driver, make_driver
 from biostation.drivers.hosting.setup import Setup
 from biostation.simulators import SIMULATORS, Simulator
+from biostation.simulators.cues import take_cues
 from biostation.simulators.faults import Faults
 from biostation.simulators.faults.script import in_force
 from biostation.simulators.stage import Stage
@@ -136,8 +137,10 @@ class SimulatedSetup(Setup):
         while not ended.wait(FOLLOW_EVERY_S):
             try:
                 self.follow()
+                for sample in take_cues(self.stage.cues, self.name):
+                    self.present(sample)
             except (BiostationError, OSError) as error:
-                log.warning("The simulator of %s cannot follow its faults: %s", self.name, error)
+                log.warning("The simulator of %s cannot obey: %s", self.name, error)
 
 
 class _SavedSlots(UserDict[int, int]):

@@ -109,9 +109,7 @@ class Simulator(ABC, Generic[Reading]):
 
     def present(self, sample: Sample) -> None:
         """Begin to play a recording, after any that is still playing, and return at once."""
-        if not isinstance(sample, self.plays):
-            cause = f"{type(self).__name__} plays {self.plays.__name__}, not {type(sample).__name__}"
-            raise InputError(cause, "Give it a recording of its own kind of sensor.")
+        self.require_playable(sample)
         script = self._script(on_own_clock(sample, self._clock_rate))
         with self._changed:
             if not self._plugged_in:
@@ -156,6 +154,12 @@ class Simulator(ABC, Generic[Reading]):
             self.faults = {kind: size for kind, size in self.faults.items() if kind not in ended}
             if self._on_desk and ended & {FaultKind.UNPLUG, *REFUSALS}:
                 self._replug()
+
+    @classmethod
+    def require_playable(cls, sample: Sample) -> None:
+        if not isinstance(sample, cls.plays):
+            cause = f"{cls.__name__} plays {cls.plays.__name__}, not {type(sample).__name__}"
+            raise InputError(cause, "Give it a recording of its own kind of sensor.")
 
     @classmethod
     def require_possible(cls, fault: FaultKind) -> None:

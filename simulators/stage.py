@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -43,6 +44,10 @@ class Stage:
     def folder(self) -> Path:
         return self.home / STAGE_NAME
 
+    @property
+    def cues(self) -> Path:
+        return self.folder / "cues"
+
     def scene(self) -> Scene | None:
         """None unless a simulation runs."""
         with suppress(OSError, ValueError, psutil.Error):
@@ -63,12 +68,14 @@ class Stage:
             if running := self.scene():
                 cause = f"A simulation already runs in {self.home}, as process {running.process[0]}"
                 raise DeviceError(Fault.BUSY, cause, "End that one, or steer it.")
+            shutil.rmtree(self.cues, ignore_errors=True)
             self._write(Scene(process=_identity(psutil.Process(os.getpid())), **scene))
         try:
             yield
         finally:
             with self._locked():
                 (self.folder / "scene.json").unlink(missing_ok=True)
+                shutil.rmtree(self.cues, ignore_errors=True)
 
     def change(self, **changes: Any) -> None:
         with self._locked():

@@ -9,15 +9,6 @@ settings.load_profile("seeded")
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--real-devices",
-        type=Path,
-        metavar="TOML",
-        help="run the driver contract on hardware: a table of settings for each driver's name",
-    )
-
-
 @pytest.fixture(scope="session")
 def real_data():
     if not REAL_DATA.is_dir():

@@ -45,6 +45,11 @@ class StagedDesk(Desk, ABC):
         devices = [name for name, driver in self.drivers.items() if driver.trait == trait.name]
         return None if all(map(self._plays_recordings, devices)) else super().challenge(trait)
 
+    def challenge_seed(self) -> int | None:
+        """While a simulation runs, which takes a test home. The count goes on, so no path of the dot comes twice."""
+        scene = self.stage.scene()
+        return scene.seed << 32 | self.stage.next_number("challenge") if scene else None
+
     def _plays_recordings(self, device: str) -> bool:
         setup, scene = self.setup(device), self.stage.scene()
         return isinstance(setup, ReplayedSetup) or bool(setup.simulated and scene and scene.source)

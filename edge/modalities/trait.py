@@ -42,4 +42,4 @@ class Trait:
     endpointer: Callable[[], Endpointer]
     enrolment_samples: int  # asked for at the desk, and used when calibrating
     deadline_s: float  # for one capture
-    challenge: Callable[[], Challenge] | None = None  # makes a new one for each capture
+    challenge: Callable[[int | None], Challenge] | None = None  # a new one for each capture, from a seed or none

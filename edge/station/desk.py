@@ -55,7 +55,11 @@ class Desk:
         return attendant
 
     def challenge(self, trait: Trait) -> Challenge | None:
-        return trait.challenge() if trait.challenge else None
+        return trait.challenge(self.challenge_seed()) if trait.challenge else None
+
+    def challenge_seed(self) -> int | None:
+        """None makes the challenge unpredictable."""
+        return None
 
     def open(self, device: str) -> Driver:
         if device not in self._opened:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
 from biostation.core.samples import Sample
@@ -32,15 +33,16 @@ class SimulatedPerson(Attendant):
         self._giving = threading.Lock()  # several devices may ask at once, and `give` need not expect that
 
     def ask(self, request: Request) -> None:
-        self._beside.ask(request)
-        if player := self._player_of(request.device):
-            with self._giving:
-                sample = self._give(request)
-            if sample is not None:
-                player.present(sample)
+        if (player := self._player_of(request.device)) is None:
+            return self._beside.ask(request)
+        self._beside.ask(replace(request, challenge=None))  # simulated eyes need no screen
+        with self._giving:
+            sample = self._give(request)
+        return None if sample is None else player.present(sample)
 
     def begin(self, request: Request) -> None:
-        self._beside.begin(request)
+        if self._player_of(request.device) is None:
+            self._beside.begin(request)
 
     def finished(self, request: Request) -> bool:
         player = self._player_of(request.device)

@@ -1,22 +1,39 @@
 """Begins a simulation in a home, and steers it from any process."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from biostation.core.config import Device
 from biostation.core.errors import InputError
-from biostation.core.settings.simulator import MOST_FAULT_STEPS, FaultStep, SimulatorSettings
-from biostation.core.validation import validated
+from biostation.core.samples import Sample
+from biostation.core.settings.simulator import MOST_FAULT_STEPS, FaultKind, FaultStep, SimulatorSettings
+from biostation.core.validation import Strict, validated
 from biostation.drivers import DRIVERS
+from biostation.edge.station.attendant import Request
 from biostation.edge.verifier.home import Home, config_of, home_folder
 from biostation.simulators import SIMULATORS
-from biostation.simulators.faults.script import FaultScript, end_s
+from biostation.simulators.cues import put_cue
+from biostation.simulators.faults.script import FaultScript, end_s, in_force
 from biostation.simulators.stage import Scene, Stage
 from biostation.workflows.devices import configured, named, setup_of
 
 USUAL_DRIVERS = ("neo-pen", "microphone", "mr100", "colour-camera", "realsense", "gazepoint", "palmsecure", "r503")
+
+
+class DeviceStatus(Strict):
+    driver: str
+    faults: list[FaultKind]  # of those that were ordered, the ones in force
+    to_come: int
+
+
+class Status(Strict):
+    home: Path
+    people: str  # where they come from
+    person: int | None
+    devices: dict[str, DeviceStatus]
 
 
 class Simulation:
@@ -42,6 +59,31 @@ class Simulation:
         if person is not None and not 1 <= person <= (people := len(cast_of(self.scene))):
             raise InputError(f"There is no person {person}", f"Give a number from 1 to {people}.")
         self._stage.change(person=person)
+
+    def perform(self) -> None:
+        """Whoever is at the desk uses every simulated device once, without being asked."""
+        from biostation.workflows.simulation.people import next_sample  # slow to import
+
+        for name, device in self.devices.items():
+            if device.simulator and not device.simulator.recording:
+                request = Request(DRIVERS[device.driver].trait, name, prompt="")
+                if (sample := next_sample(self._stage, SIMULATORS[device.driver].plays, request)) is not None:
+                    self.play(name, sample)
+
+    def play(self, device: str, sample: Sample) -> None:
+        """The device plays this at once, or as soon as a station opens it."""
+        self._stage.running_scene()
+        SIMULATORS[self._simulated(device).driver].require_playable(sample)
+        put_cue(self._stage.cues, device, sample)
+
+    def status(self) -> Status:
+        scene, now_s, devices = self.scene, time.monotonic(), {}
+        for name, device in self.devices.items():
+            steps = scene.faults.get(name, [])
+            to_come = sum(step.at_s > now_s for step in steps)
+            devices[name] = DeviceStatus(driver=device.driver, faults=list(in_force(steps, now_s)), to_come=to_come)
+        people = str(scene.source or f"the synthetic people of seed {scene.seed}")
+        return Status(home=self.home, people=people, person=scene.person, devices=devices)
 
     def inject(self, device: str, fault: str, size: float | None = None, *, for_s: float | None = None) -> None:
         self.run(FaultScript().add(device, fault, size, for_s=for_s))
