@@ -11,6 +11,7 @@ from biostation.core.errors import InputError
 from biostation.core.validation import Strict
 from biostation.edge.sessions.messages import Caller, Code, Refused, Scope
 from biostation.edge.vault import Vault
+from biostation.edge.vault.removals import ACCOUNTS_SHELF, publish_removals
 
 ROLES = {
     "teller": frozenset({Scope.VERIFY}),
@@ -39,7 +40,7 @@ class Accounts:
 
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._shelf = vault.shelf("accounts")
+        self._shelf = vault.shelf(ACCOUNTS_SHELF)
 
     def add_application(self, name: str, scopes: Iterable[Scope]) -> Account:
         return self._add(Account(name=name, kind="application", scopes=frozenset(scopes), secret=secrets.token_hex(32)))
@@ -57,6 +58,7 @@ class Accounts:
             if (account := self.find(name)) is None:
                 raise InputError(f"No account is called {name!r}", "List them with `biostation accounts list`.")
             self._store(account.model_copy(update={"revoked": True, "secret": ""}), "account revoked")
+            self._vault.after_commit(publish_removals)
 
     def find(self, name: str) -> Account | None:
         """None also once it is revoked."""

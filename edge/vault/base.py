@@ -52,7 +52,7 @@ class VaultBase:
         self.trail = AuditTrail(store, folder, self.keyring.root)
         self.dossiers = Clients(store, self.keyring, self.trail)
         self._station_key = self.keyring.root.derive("station events")
-        self._after_commit: set[Callable[[Self], None]] = set()
+        self._after_commit: set[Callable[[VaultBase], None]] = set()
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -98,7 +98,7 @@ class VaultBase:
                 with self.store.transaction(write=True):
                     yield
                 return
-            self._after_commit = {type(self).anchor_audit} if self.store.exclusive else set()
+            self._after_commit = {VaultBase.anchor_audit} if self.store.exclusive else set()
             try:
                 with self.store.transaction(write=True):
                     if self.store.exclusive:
@@ -136,7 +136,7 @@ class VaultBase:
         answers.put(request_id, answer, client=client, residue={"erased": True})
         return answer, True
 
-    def after_commit(self, job: Callable[[Self], None]) -> None:
+    def after_commit(self, job: Callable[["VaultBase"], None]) -> None:
         self._after_commit.add(job)
 
     def shelf(self, name: str) -> Shelf:

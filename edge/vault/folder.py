@@ -3,14 +3,14 @@
 import json
 import pkgutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from biostation.core.errors import InputError
 from biostation.core.sealing import damaged, refuse_newer
 from biostation.core.storage import write_atomically
 from biostation.edge.vault.head import HEAD_FILE, Head, read_unverified_head
-from biostation.edge.vault.key_file import hand_over, locate_key, provide_key
+from biostation.edge.vault.key_file import locate_key, provide_key
 from biostation.edge.vault.keyring import Header, Keyring
 from biostation.edge.vault.sqlite_store import SqliteStore, explained
 from biostation.edge.vault.store import Store
@@ -81,9 +81,9 @@ def create_files(folder: Path, *, live: bool, key_file: Path | None, url: str | 
 def locked(folder: Path, job: str) -> Iterator[None]:
     """An empty database is a lock that works on every system and dies with its process."""
     path = folder / f"{job}.lock"
-    with explained(path):
-        path.touch(mode=0o600)
-        hand_over(path, folder.stat())
+    with explained(path), suppress(FileExistsError):
+        if not path.exists():
+            write_atomically(path, b"", replace=False)
     with closing(SqliteStore(path)) as lock, lock.transaction(write=True):
         yield
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from biostation.core.sealing import Key, damaged, refuse_newer
 from biostation.core.storage import write_atomically
-from biostation.edge.vault.key_file import hand_over
 from biostation.edge.vault.sqlite_store import explained
 
 HEAD_FILE = "audit.head"
@@ -41,7 +40,6 @@ class Head:
         fields = {"version": HEAD_VERSION, "lanes": lanes, "tag": self._tag(ends).hex()}
         with explained(self.path):
             write_atomically(self.path, f"{json.dumps(fields)}\n".encode())
-            hand_over(self.path, self.path.parent.stat())
 
     def _tag(self, ends: Mapping[int, Position]) -> bytes:
         return self._key.tag(HEAD_VERSION, *(part for lane, end in ends.items() for part in (lane, *end)))

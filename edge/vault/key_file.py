@@ -39,13 +39,14 @@ def provide_key(path: Path) -> Key:
     return read_keys(path)[0]
 
 
-def write_keys(path: Path, keys: Sequence[Key], *, owned_like: Path) -> None:
-    if owned_like == _credential():
-        raise InputError(f"{owned_like} is only systemd's copy of the key", "Name its file in BIOSTATION_KEY_FILE.")
+def write_keys(path: Path, keys: Sequence[Key]) -> None:
+    if (credential := _credential()) and path.parent == credential.parent:
+        raise InputError(f"{credential} is only systemd's copy of the key", "Run the command outside the service.")
     with _writing(path):
-        owner = owned_like.stat()
-        write_atomically(path, _encoded(keys))
-        hand_over(path, owner)
+        owner = path.stat() if path.exists() else None
+        write_atomically(path.resolve(), _encoded(keys))  # through a link, or the old key would stay behind it
+        if owner and owner.st_uid != path.stat().st_uid:  # a rotation with sudo must not lock the owner out
+            os.chown(path, owner.st_uid, owner.st_gid)
 
 
 def read_keys(path: Path) -> list[Key]:
@@ -63,12 +64,6 @@ def read_keys(path: Path) -> list[Key]:
         if all(len(secret) == KEY_BYTES for secret in secrets):
             return list(map(Key, secrets))
     raise InputError(f"The file {path} is not a vault key", NAME_THE_KEY)
-
-
-def hand_over(path: Path, owner: os.stat_result) -> None:
-    """A command run with sudo must not lock the service out."""
-    if os.name == "posix" and os.geteuid() == 0:
-        os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
 def _encoded(keys: Sequence[Key]) -> bytes:

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
 
-from biostation.core.errors import InputError
+from biostation.core.errors import InputError, VaultError
 from biostation.core.sealing import Key, Part, damaged, refuse_newer
 from biostation.edge.vault.key_file import NAME_THE_KEY, locate_key, read_keys
 from biostation.edge.vault.store import Row, Store
 
 VAULT_VERSION = 1
 GENERATION_BYTES = 2
+RESTART = "Give this machine the new key file, and restart the service."
 
 StoredKey = Annotated[
     Key,
@@ -54,7 +55,10 @@ class Keyring:
     def refresh(self) -> None:
         """Follow a rotation by another process."""
         if (row := self._stored_row())["sealed"] != self._sealed:
-            self._open(row)
+            try:
+                self._open(row)
+            except InputError as error:  # no fault of the request that meets it
+                raise VaultError(f"The key of {self._store.name} has been rotated", RESTART) from error
 
     def wrap(self, kind: str, plain: bytes, *context: Part) -> bytes:
         generation, key = max(self.header.generations[kind].items())
@@ -82,7 +86,4 @@ class Keyring:
                 plain = key.unseal(row["sealed"], "header", row["version"], what=f"The header of {self._store.name}")
                 self.header, self.master, self._sealed = Header.model_validate_json(plain), master, row["sealed"]
                 return
-        raise InputError(
-            f"The key in {self.key_file} is not the key of {self._store.name}",
-            f"{NAME_THE_KEY} If the key has just been rotated, restart the service.",
-        )
+        raise InputError(f"The key in {self.key_file} is not the key of {self._store.name}", NAME_THE_KEY)

@@ -13,11 +13,13 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 from typing import IO, Any, Self
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
 from biostation.core.errors import InputError, VaultError
+from biostation.core.files.content import read_bytes
 from biostation.core.sealing import KEY_BYTES, SEAL_OVERHEAD_BYTES, Key, refuse_newer
 from biostation.edge.vault.base import VaultBase
 
@@ -63,6 +65,14 @@ class RecoveryKey:
             "That is not a recovery key, or it has a typing mistake",
             f"It is {KEY_PREFIX} and {length // GROUP_CHARACTERS} groups of {GROUP_CHARACTERS} characters.",
         )
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        content = read_bytes(path, most_megabytes=1)
+        try:
+            return cls.parse(content.decode("ascii", errors="ignore"))  # which reads UTF-16 too: the key is ASCII
+        except InputError as error:
+            raise InputError(f"{path} holds no recovery key, or one with a typing mistake", error.remedy) from None
 
     def text(self) -> str:
         encoded = base64.b32encode(_with_check(self._key.secret)).decode()
@@ -126,10 +136,8 @@ def unsealed_chunks(file: IO[bytes], name: str, kind: str, key: RecoveryKey) -> 
         if fields["biostation"] != kind:
             raise ValueError
         refuse_newer(name, fields["version"], FILE_VERSION)
-        shared, key_id = (
-            key.private.exchange(X25519PublicKey.from_public_bytes(bytes.fromhex(fields["share"]))),
-            fields["key_id"],
-        )
+        key_id = fields["key_id"]
+        shared = key.private.exchange(X25519PublicKey.from_public_bytes(bytes.fromhex(fields["share"])))
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{name} is not a biostation {kind}", "Name a file from the folder of backups.") from None
     if key_id != key.recipient.key_id:

@@ -1,5 +1,6 @@
 """The list of what was erased or withdrawn. It is kept up to date beside the backups, so that none revives anything."""
 
+import errno
 import io
 import secrets
 from pathlib import Path
@@ -11,13 +12,19 @@ from biostation.core.errors import VaultError
 from biostation.core.storage import write_atomically
 from biostation.edge.vault.base import VaultBase
 from biostation.edge.vault.folder import locked
-from biostation.edge.vault.key_file import hand_over
 from biostation.edge.vault.records import now
-from biostation.edge.vault.recovery import BACKUPS_SHELF, RecoveryKey, SealedWriter, recipients, unsealed_chunks
-from biostation.edge.vault.shelves import Document
+from biostation.edge.vault.recovery import (
+    BACKUPS_SHELF,
+    Recipient,
+    RecoveryKey,
+    SealedWriter,
+    recipients,
+    unsealed_chunks,
+)
 
 REMOVALS_SHELF = "removals"
 ACCOUNTS_SHELF = "accounts"
+GONE = "its backups are not there"
 LIST_KIND = "list of removals"
 
 
@@ -34,6 +41,7 @@ class Removal(BaseModel):
 
 class RemovalList(BaseModel):
     vault_id: str
+    life: str
     complete_at: str
     removals: list[Removal]
     accounts: list[dict[str, object]]  # as they are now, so that no revoked one comes back
@@ -54,35 +62,36 @@ def set_destinations(vault: VaultBase, chosen: Destinations) -> None:
     vault.shelf(BACKUPS_SHELF).put("destinations", chosen.model_dump(mode="json"))
 
 
-def list_path(folder: Path, vault_id: str, key_id: str, life: str) -> Path:
-    return folder / f"{vault_id}-{key_id}-{life}.removals"
+def list_path(folder: Path, vault_id: str, life: str, key_id: str) -> Path:
+    return folder / f"{vault_id}-{life}-{key_id}.removals"
 
 
-def publish_removals(vault: VaultBase) -> None:
+def lives_in(folder: Path, vault_id: str) -> set[str]:
+    """The copies of a vault that have left a backup or a list in a folder."""
+    return {path.name.split("-")[1] for path in folder.glob(f"{vault_id}-*-*.*")}
+
+
+def publish_removals(vault: VaultBase, only: Path | None = None) -> None:
     """Write the list into each folder that has had a backup. The error for one does not keep it from the others."""
-    chosen = destinations(vault)
+    chosen, failures = destinations(vault), []
     if not chosen.folders:
         return
-    failures = []
     with vault.store.lock, locked(vault.folder, "removals"):  # an older list must not overtake a newer one
-        listed = _current_list(vault).model_dump_json().encode()
-        for recipient in recipients(vault):
-            writer = SealedWriter(sealed := io.BytesIO(), LIST_KIND, recipient)
-            writer.write(listed)
-            writer.finish()
-            for folder in chosen.folders:
-                path = list_path(folder, vault.keyring.header.id, recipient.key_id, chosen.life)
-                try:
-                    owner = folder.stat()  # it is never made here: the list would go under a disk that is not mounted
-                    write_atomically(path, sealed.getvalue())
-                    hand_over(path, owner)
-                except OSError as error:
-                    failures.append(f"{folder}: {error.strerror}")
+        listed = _current_list(vault, chosen.life)
+        for folder in [only] if only else chosen.folders:
+            try:
+                _write_list(listed, folder, recipients(vault))
+            except OSError as error:
+                failures.append(unreachable(folder, error.strerror or "it cannot be written"))
     if failures:
-        raise VaultError(
-            f"The list of removals cannot be written to {failures[0]}",
-            "Mount that folder. If its backups are gone for good, run `biostation backup --forget FOLDER`.",
-        )
+        raise failures[0]
+
+
+def unreachable(folder: Path, reason: str = GONE) -> VaultError:
+    return VaultError(
+        f"The list of removals in {folder} cannot be kept up to date: {reason}",
+        "Mount that folder. If it is gone for good, run `biostation backup --forget` with its name.",
+    )
 
 
 def read_list(path: Path, key: RecoveryKey) -> RemovalList:
@@ -90,11 +99,17 @@ def read_list(path: Path, key: RecoveryKey) -> RemovalList:
         return RemovalList.model_validate_json(b"".join(unsealed_chunks(file, str(path), LIST_KIND, key)))
 
 
-def _current_list(vault: VaultBase) -> RemovalList:
-    def documents(shelf: str) -> list[Document]:
-        return [document for _, document in vault.shelf(shelf).with_owners()]
+def _current_list(vault: VaultBase, life: str) -> RemovalList:
+    fields = {"vault_id": vault.keyring.header.id, "life": life, "complete_at": now()}
+    shelves = {name: [each for _, each in vault.shelf(name).with_owners()] for name in (REMOVALS_SHELF, ACCOUNTS_SHELF)}
+    return RemovalList.model_validate(fields | shelves)
 
-    fields = {"vault_id": vault.keyring.header.id, "complete_at": now()}
-    return RemovalList.model_validate(
-        fields | {"removals": documents(REMOVALS_SHELF), "accounts": documents(ACCOUNTS_SHELF)}
-    )
+
+def _write_list(listed: RemovalList, folder: Path, keys: list[Recipient]) -> None:
+    if not lives_in(folder, listed.vault_id):  # an empty mount point, in which the list would be of no use
+        raise FileNotFoundError(errno.ENOENT, GONE)
+    for recipient in keys:
+        writer = SealedWriter(sealed := io.BytesIO(), LIST_KIND, recipient)
+        writer.write(listed.model_dump_json().encode())
+        writer.finish()
+        write_atomically(list_path(folder, listed.vault_id, listed.life, recipient.key_id), sealed.getvalue())

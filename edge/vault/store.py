@@ -2,13 +2,16 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
 from biostation.core.errors import VaultError
 
 Row: TypeAlias = dict[str, Any]
+Item = TypeVar("Item")
+CLIENTS_PER_WRITE = 25  # in a job on all of them
 ROWS_PER_READ = 200  # writers get their turn between reads
 
 
@@ -125,6 +128,12 @@ class Store(ABC):
 
     @abstractmethod
     def _inner(self) -> AbstractContextManager[None]: ...
+
+
+def in_groups(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while group := list(islice(remaining, size)):
+        yield group
 
 
 def copy_rows(source: Store, target: Store) -> None:

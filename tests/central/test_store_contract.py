@@ -3,13 +3,18 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 
+from biostation.core.clock import wall_time_from
 from biostation.core.errors import InputError, VaultError
+from biostation.core.settings.retention import RetentionSettings
 from biostation.edge.vault import EnrolMode, Purpose, Standing, UnknownClient, Vault
 from biostation.edge.vault.moving import Moved, move_clients
+from biostation.edge.vault.retention import Expired, apply_retention
+from biostation.edge.vault.rotation import rotate_key
 from biostation.edge.vault.store import TABLES
 from tests.edge.vault.vault_helpers import enrol, template
 
@@ -258,3 +263,49 @@ def test_a_branch_moves_in_once_and_revives_nobody(vault, tmp_path):
     assert held(vault, "cy") == [("gait", "m1", False)]
     with Vault.create(tmp_path / "live", live=True) as live, pytest.raises(InputError, match="One vault is live"):
         move_clients(vault, live)
+
+
+def test_a_rotation_keeps_every_client_and_retires_the_old_key(vault, other):
+    for number in range(30):
+        enrol(vault, f"client {number}", digests=[b"a"])
+    vault.shelf("accounts").put("olga", {"role": "teller"})
+    secret, old_row = vault.secret("signing"), vault.store.find("clients")[0]
+    rotation = rotate_key(vault)
+    enrol(other, "late")  # by a process that was opened before
+    with Vault.open(vault.folder) as reopened:
+        assert [len(entry.templates) for entry in reopened.gallery()] == [1] * 31
+        assert (reopened.seen_before("client 3", [b"a"]), reopened.secret("signing")) == ({b"a"}, secret)
+        assert (reopened.shelf("accounts").get("olga"), reopened.verify_audit()) == ({"role": "teller"}, 32)
+    with pytest.raises(InputError, match="is not the key"):
+        Vault.open(vault.folder, key_file=rotation.old_key_file)
+    assert (rotate_key(vault, new_secrets=True).generation, vault.secret("signing") == secret) == (3, False)
+    tamper(vault, lambda store: store.put("clients", old_row))
+    with pytest.raises(VaultError, match="retired"):
+        vault.clients()
+
+
+def on_day(day):
+    return wall_time_from(lambda: datetime(2030, 1, 15, tzinfo=UTC) + timedelta(days=day))
+
+
+def test_retention_destroys_only_what_is_past_its_limit(vault):
+    limits = RetentionSettings(clients_days=300, history_days=200, sessions_days=90, outbox_days=30)
+    with wall_time_from(lambda: datetime(1970, 1, 2, tzinfo=UTC)):
+        enrol(vault, "undated")
+    with on_day(0):
+        enrol(vault, "ann")
+        enrol(vault, "idle")
+        vault.shelf("sessions").put("old", {}, client="ann")
+        vault.once("old", dict)
+    with on_day(350):
+        vault.record_decision("ann", {}, [])
+        for shelf in ("sessions", "outbox"):
+            vault.shelf(shelf).put("new", {"new": True})
+    with on_day(400):
+        due = Expired(clients=1, histories=1, sessions=2, outbox=1, calibration_records=0)
+        assert apply_retention(vault, limits, dry_run=True) == apply_retention(vault, limits) == due
+        assert not apply_retention(vault, limits)
+    assert [client.name for client in vault.clients()] == ["ann", "undated"]
+    assert events(vault, "ann") == ["decision", "history expired"]
+    assert (vault.shelf("sessions").oldest(9), len(vault.templates("ann"))) == ([{"new": True}], 1)
+    assert vault.verify_audit() == 8

@@ -1,17 +1,21 @@
 """`clients`: the client's data rights."""
 
-import sys
+import getpass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import biostation
+from biostation.cli.guards import YesOption, confirm, existing_home
 from biostation.cli.options import ClientArgument, HomeOption, JsonOption
 from biostation.cli.output import print_json, print_table, warn
-from biostation.core.errors import InputError
 
-app = typer.Typer(name="clients", no_args_is_help=True, help="List, show, export and erase clients.")
+app = typer.Typer(name="clients", no_args_is_help=True, help="Clients' data: show, export, consent, withdraw, erase.")
+
+PurposesOption = Annotated[
+    list[str] | None, typer.Option("--purpose", metavar="NAME", help="calibration or continuous. Repeatable.")
+]
 
 
 @app.command("list")
@@ -36,13 +40,16 @@ def show(client: ClientArgument, home: HomeOption = None, as_json: JsonOption = 
         print_json(record)
         return
     print(f"{record.name}, enrolled {record.enrolled_at}")
-    for consent in record.consents:
-        print(f"Consent to {', '.join(consent.traits)}, taken by {consent.operator} at {consent.given_at}")
+    for given in record.consents:
+        print(f"Consent to {', '.join(given.traits + given.purposes)}, taken by {given.operator} at {given.given_at}")
+    for ended in record.withdrawals:
+        named = ", ".join(ended.traits + ended.purposes)
+        print(f"Withdrawal of {named}, taken by {ended.operator} at {ended.withdrawn_at}")
     for check in record.id_checks:
         print(f"ID checked by {check.operator} at {check.checked_at}")
     print()
-    templates = ((each.trait, each.model_id, each.device_model, each.stored_at) for each in record.templates)
-    print_table(("trait", "model", "device", "stored"), templates)
+    templates = ((t.trait, t.model_id, t.device_model, t.stored_at, "yes" * t.adapted) for t in record.templates)
+    print_table(("trait", "model", "device", "stored", "adapted"), templates)
     print()
     history = ((e.at, e.event, e.details.get("outcome", ""), e.details.get("reason", "")) for e in record.history)
     print_table(("time", "event", "outcome", "reason"), history)
@@ -69,22 +76,92 @@ def export(
 @app.command()
 def erase(
     client: ClientArgument,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: YesOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Destroy a client's key, templates and history for good."""
     with biostation.Station(home, notice=warn) as station:
         name = station.client(client).name
-        if not yes:
-            if not sys.stdin.isatty():
-                raise InputError("Erasure cannot be undone, and there is no terminal to ask on", "Give --yes.")
-            typer.confirm(f"Erase {name} for good?", abort=True, err=True)
+        confirm(f"Erase {name} for good?", yes)
         station.erase(name)
     if as_json:
         print_json({"erased": name})
     else:
         print(f"Erased {name}.")
+
+
+@app.command()
+def consent(
+    client: ClientArgument, purposes: PurposesOption = None, home: HomeOption = None, as_json: JsonOption = False
+) -> None:
+    """Record a client's consent to a use beyond verification. Consent to a trait is taken at its enrolment."""
+    with existing_home(home) as opened:
+        opened.vault.give_consent(client, purposes or (), getpass.getuser())
+        consented = opened.vault.client(client).purposes
+    if as_json:
+        print_json({"client": client, "purposes": consented})
+    else:
+        print(f"{client} consents to {', '.join(consented)}.")
+
+
+@app.command()
+def withdraw(
+    client: ClientArgument,
+    traits: Annotated[list[str] | None, typer.Option("--trait", metavar="TRAIT", help="Repeatable.")] = None,
+    purposes: PurposesOption = None,
+    yes: YesOption = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Withdraw consent to a trait or a purpose, and destroy what rests on it."""
+    with biostation.Station(home, notice=warn) as station:
+        name, named = station.client(client).name, ", ".join([*(traits or ()), *(purposes or ())])
+        confirm(f"Destroy the data of {name} for {named}?", yes or not named)
+        station.withdraw(name, traits=traits or (), purposes=purposes or ())
+        left = station.client(name)
+    if as_json:
+        print_json({"client": name, "traits": left.traits, "purposes": left.purposes})
+    else:
+        print(f"{name} has withdrawn {named}. Traits left: {', '.join(left.traits) or 'none'}.")
+
+
+@app.command()
+def revert(
+    client: ClientArgument,
+    trait: Annotated[str | None, typer.Option("--trait", metavar="TRAIT", help="Default: all.")] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Drop a client's adapted templates, and go back to the enrolled ones."""
+    with existing_home(home) as opened:
+        dropped = opened.vault.revert(client, getpass.getuser(), trait)
+    if as_json:
+        print_json({"client": client, "dropped": dropped})
+    else:
+        print(f"Adapted templates dropped: {dropped}.")
+
+
+@app.command()
+def expire(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+    yes: YesOption = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Destroy what is past the limits under [retention], as the service does each day."""
+    from biostation.core.clock import wall_time
+    from biostation.edge.vault.retention import apply_retention
+
+    with existing_home(home) as opened:
+        expired = apply_retention(opened.vault, opened.config.retention, dry_run=True)
+        if expired and not dry_run:
+            confirm(f"By this clock it is {wall_time():%Y-%m-%d}. Destroy {expired}?", yes)
+            expired = apply_retention(opened.vault, opened.config.retention)
+    if as_json:
+        print_json(expired)
+    else:
+        print(f"{'Due' if dry_run else 'Destroyed'}: {expired}.")
 
 
 @app.command()
@@ -101,12 +178,8 @@ def unlock(client: ClientArgument, home: HomeOption = None, as_json: JsonOption 
 @app.command()
 def audit(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Check that nobody has altered the audit trail."""
-    from biostation.edge.verifier.home import Home, home_folder
-
-    if not Home.exists(folder := home_folder(home)):  # a new one would be intact, and prove nothing
-        raise InputError(f"There is no vault in {folder}", "Name the station's folder with --home.")
-    with biostation.Station(home, notice=warn) as station:
-        entries = station.verify_audit()
+    with existing_home(home) as opened:
+        entries = opened.vault.verify_audit()
     if as_json:
         print_json({"intact": True, "entries": entries})
     else:

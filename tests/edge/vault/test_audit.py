@@ -1,8 +1,3 @@
-import os
-import shutil
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from biostation.core.errors import VaultError
@@ -35,17 +30,17 @@ def test_a_chain_longer_than_one_read_is_counted(vault):
 @pytest.mark.parametrize(
     "edits",
     [
-        ["UPDATE audit SET sealed = (SELECT sealed FROM audit WHERE number = 3) WHERE number = 2"],
-        ["UPDATE audit SET subject = x'00' WHERE number = 1"],
-        ["UPDATE audit SET revises = 0"],
-        ["DELETE FROM audit WHERE number = 1"],
-        ["DELETE FROM audit WHERE number = 3"],
+        ["UPDATE audit SET sealed = (SELECT sealed FROM audit WHERE id = 3) WHERE id = 2"],
+        ["UPDATE audit SET subject = x'00' WHERE id = 1"],
+        ["UPDATE audit SET sequence = 0"],
+        ["DELETE FROM audit WHERE id = 1"],
+        ["DELETE FROM audit WHERE id = 3"],
         [
-            "UPDATE audit SET number = -number WHERE number IN (2, 3)",
-            "UPDATE audit SET number = 5 + number WHERE number < 0",
+            "UPDATE audit SET id = -id WHERE id IN (2, 3)",
+            "UPDATE audit SET id = 5 + id WHERE id < 0",
         ],
-        ["INSERT INTO audit SELECT 5, subject, revises, sealed, link FROM audit WHERE number = 4"],
-        ["INSERT INTO audit SELECT 0, subject, revises, sealed, link FROM audit WHERE number = 4"],
+        ["INSERT INTO audit SELECT 5, subject, sequence, changes, sealed, link FROM audit WHERE id = 4"],
+        ["INSERT INTO audit SELECT 0, subject, sequence, changes, sealed, link FROM audit WHERE id = 4"],
     ],
 )
 def test_an_edited_removed_reordered_or_added_entry_is_found(vault, folder, edits):
@@ -57,7 +52,7 @@ def test_an_edited_removed_reordered_or_added_entry_is_found(vault, folder, edit
 
 @pytest.mark.parametrize("kept", [0, 3])
 def test_truncation_cannot_be_papered_over(vault, folder, kept):
-    sql(folder, "DELETE FROM audit WHERE number > ?", kept)
+    sql(folder, "DELETE FROM audit WHERE id > ?", kept)
     assert_nothing_can_be_appended(vault, folder, "lost entry 4")
 
 
@@ -99,28 +94,9 @@ def test_an_unwritable_head_spares_the_stored_entry_and_stops_the_next(vault, mo
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("biostation.edge.vault.audit.write_atomically", full_disk)
+    monkeypatch.setattr("biostation.edge.vault.head.write_atomically", full_disk)
     vault.record_event("stored")
     assert "No space left" in caplog.text
     with pytest.raises(VaultError, match="No space left"):
         vault.record_event("refused")
     assert vault.events()[-1].event == "stored"
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can write another user's vault")
-def test_root_leaves_the_head_to_the_owner_of_the_vault(vault, folder):
-    os.chown(folder, 1234, 1234)
-    vault.record_event("checked")
-    assert (folder / "audit.head").stat().st_uid == 1234
-
-
-def test_a_backup_of_the_head_and_then_the_database_restores(vault, folder, tmp_path):
-    backup = tmp_path / "backup"
-    backup.mkdir()
-    shutil.copy(folder / "audit.head", backup)
-    vault.record_event("between the two copies")
-    with closing(sqlite3.connect(folder / "vault.db")) as source, closing(sqlite3.connect(backup / "vault.db")) as copy:
-        source.backup(copy)
-    with Vault.open(backup) as restored:
-        restored.record_decision("ann", {}, [])
-        assert restored.verify_audit() == 6

@@ -79,7 +79,7 @@ def test_newer_formats_ask_for_an_upgrade(vault, folder):
     vault.key_file.write_text('{"version": 2}')
     with pytest.raises(VaultError, match=r"\.key is in format 2"):
         Vault.open(folder)
-    sql(folder, "PRAGMA user_version = 2")
+    sql(folder, "UPDATE vault SET version = 2")
     with pytest.raises(VaultError, match=r"vault\.db is in format 2"):
         Vault.open(folder)
 

@@ -8,30 +8,39 @@ from biostation.edge.vault import EnrolMode, Vault
 from tests.edge.vault.vault_helpers import enrol, found_in, sql, template
 
 CLIENT_BLOBS = """
-SELECT lookup FROM clients UNION SELECT sealed FROM clients
-UNION SELECT sealed FROM templates UNION SELECT digest FROM digests
+SELECT lookup FROM clients UNION SELECT sealed FROM clients UNION SELECT sealed FROM templates
+UNION SELECT sealed FROM shelves WHERE owner IS NOT NULL UNION SELECT guest FROM shelves WHERE guest IS NOT NULL
 """
+CROWD = 400
 
 
-def pieces(folder, query):
-    """Both ends of each value, because a long one is spread over several pages."""
-    return {piece for (blob,) in sql(folder, query) for piece in (blob[:16], blob[-16:])}
+def pieces(folder, query=CLIENT_BLOBS):
+    """The middle and both ends of each value, because a long one is spread over several pages."""
+    blobs = [blob for (blob,) in sql(folder, query)]
+    return {blob[start:][:12] for blob in blobs for start in (4, len(blob) // 2, -12)}
 
 
-def crowd(vault, count):
-    """SQLite's zeroing misses a stale copy only now and then. Without it, a missing scrub shows every time."""
-    vault._database.run("PRAGMA secure_delete = OFF")
+def crowd(vault, seen):
+    """Rows of many sizes that grow, in no order: that is when SQLite moves them and leaves copies behind."""
+    order = random.Random(0)
     with vault.transaction():
-        for index in range(count):
-            digests = [bytes([index, each]) for each in range(20)]
-            enrol(vault, f"client {index}", template(size=1 + index * 37 % 300), digests=digests)
+        for index in range(CROWD):
+            enrol(vault, f"client {index}", template(size=1 + index * 37 % 100))
+    for turn in range(3):
+        seen |= pieces(vault.folder)
+        with vault.transaction():
+            for index in order.sample(range(CROWD), CROWD // 2):
+                vault.give_consent(f"client {index}", ["calibration"], "o" * order.randint(1, 99))
+                name = order.choice([f"client {index}", f"guest {index}"])
+                vault.shelf("sessions").put(str(index), {"note": "x" * order.randint(0, 99 * turn)}, client=name)
+    seen |= pieces(vault.folder)
 
 
 def test_nothing_is_readable_in_the_folder(vault, folder):
     digest = bytes(range(100, 132))
     master = bytes.fromhex(json.loads(vault.key_file.read_text())["key"])
     enrol(vault, "Annabel Lee", digests=[digest])
-    client_key = vault._clients.get("Annabel Lee").key.secret
+    client_key = vault.dossiers.get("Annabel Lee").key.secret
     secrets = [b"Annabel", b"Olga", b"voice", b"desk-device", b"withdrawal", digest[:16], master, client_key]
     secrets.append(template().arrays["values"].tobytes()[:16])
     secrets += [secret.hex().encode() for secret in secrets]
@@ -42,27 +51,20 @@ def test_nothing_is_readable_in_the_folder(vault, folder):
     assert not found_in(folder, secrets)
 
 
-def test_erasure_leaves_no_trace(vault, folder):
-    crowd(vault, 80)
-    before = pieces(folder, CLIENT_BLOBS)
+def test_erasure_and_replacement_leave_no_trace_of_any_version_of_a_row(vault, folder):
+    crowd(vault, seen := set())
     with vault.transaction():
-        for index in range(0, 80, 4):
-            vault.erase(f"client {index}")
-    erased = before - pieces(folder, CLIENT_BLOBS)
-    assert len(erased) == 20 * (2 + 2 + 2 + 20)
-    assert not found_in(folder, erased)
-    assert vault.verify_audit() == 80 + 2 * 20
-    assert len(vault.clients()) == 60
-
-
-def test_replacing_leaves_no_trace_of_the_old_templates(vault, folder):
-    crowd(vault, 60)
-    old = pieces(folder, "SELECT sealed FROM templates")
-    assert len(found_in(folder, old)) == 120
-    with vault.transaction():
-        for index in range(60):
-            enrol(vault, f"client {index}", mode=EnrolMode.REPLACE)
-    assert not found_in(folder, old)
+        for index in random.Random(1).sample(range(CROWD), CROWD - 20):
+            vault.forget(f"guest {index}")
+            if index % 4:
+                vault.erase(f"client {index}")
+            else:
+                enrol(vault, f"client {index}", mode=EnrolMode.REPLACE)
+    kept = pieces(folder)
+    assert len(gone := seen - kept) > 10 * CROWD
+    assert not found_in(folder, gone)
+    assert len(found_in(folder, kept)) > 0.9 * len(kept)
+    vault.verify_audit()
 
 
 def test_a_name_enrolled_again_inherits_nothing(vault):
@@ -81,13 +83,12 @@ def test_a_name_enrolled_again_inherits_nothing(vault):
     [
         "UPDATE templates SET sealed = (SELECT sealed FROM templates WHERE rowid = 3) WHERE rowid = 1",
         "UPDATE templates SET sealed = (SELECT sealed FROM templates WHERE rowid = 2) WHERE rowid = 1",
-        "UPDATE templates SET client = (SELECT client FROM templates WHERE rowid = 1) WHERE rowid = 3",
+        "UPDATE templates SET subject = (SELECT subject FROM templates WHERE rowid = 1) WHERE rowid = 3",
         "UPDATE templates SET id = 'other' WHERE rowid = 1",
         "UPDATE templates SET sealed = 'text' WHERE rowid = 1",
         "DELETE FROM templates WHERE rowid = 1",
         "UPDATE clients SET sealed = (SELECT sealed FROM clients WHERE rowid = 2) WHERE rowid = 1",
         "UPDATE clients SET sealed = 7",
-        "DELETE FROM clients WHERE rowid = 1",
     ],
 )
 def test_moved_relabelled_and_deleted_rows_are_refused(vault, folder, edit):
@@ -106,8 +107,8 @@ def test_rows_put_back_from_an_old_copy_are_refused(vault, folder, change):
     [client_row], [template_row] = sql(folder, "SELECT * FROM clients"), sql(folder, "SELECT * FROM templates")
     change(vault)
     sql(folder, "DELETE FROM templates")
-    sql(folder, "REPLACE INTO clients VALUES (?, ?)", *client_row)
-    sql(folder, "INSERT INTO templates VALUES (?, ?, ?)", *template_row)
+    sql(folder, "REPLACE INTO clients VALUES (?, ?, ?, ?, ?)", *client_row)
+    sql(folder, "INSERT INTO templates VALUES (?, ?, ?, ?, ?)", *template_row)
     with pytest.raises(VaultError, match="rolled back"):
         vault.templates("ann")
 

@@ -34,13 +34,13 @@ def test_threads_share_a_vault(vault):
 
 
 def test_a_locked_vault_says_so(vault, folder, monkeypatch):
-    monkeypatch.setattr("biostation.edge.vault.database.LOCK_WAIT_S", 0.01)
+    monkeypatch.setattr("biostation.edge.vault.sqlite_store.LOCK_WAIT_S", 0.01)
     with Vault.open(folder) as other, vault.transaction(), pytest.raises(VaultError, match="Another program"):
         other.record_event("checked")
 
 
 def test_a_full_disk_stores_no_part_of_a_group(vault):
-    vault._database.run("PRAGMA max_page_count = 30")
+    vault.store.run("PRAGMA max_page_count = 100")
     with pytest.raises(VaultError, match="earlier error"), vault.transaction():
         enrol(vault, "ann")
         with pytest.raises(VaultError, match="Free some space"):
@@ -51,7 +51,7 @@ def test_a_full_disk_stores_no_part_of_a_group(vault):
 
 
 def test_a_read_only_vault_says_so(vault):
-    vault._database.run("PRAGMA query_only = ON")
+    vault.store.run("PRAGMA query_only = ON")
     with pytest.raises(VaultError, match="writable"):
         enrol(vault, "ann")
 
@@ -70,13 +70,13 @@ def test_serving_one_client_never_scans_a_table(vault):
 
     def steps_to_serve(name):
         steps = []
-        vault._database._connection.set_progress_handler(lambda: steps.append(1), 1)
+        vault.store._connection.set_progress_handler(lambda: steps.append(1), 1)
         enrol(vault, name, digests=[b"a"])
         vault.templates(name)
         vault.seen_before(name, [b"b"])
         vault.record_decision(name, {}, [b"b"])
         vault.client(name)
-        vault._database._connection.set_progress_handler(None, 1)
+        vault.store._connection.set_progress_handler(None, 1)
         return len(steps)
 
     few = steps_to_serve("first")

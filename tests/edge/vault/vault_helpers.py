@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 
@@ -26,5 +27,5 @@ def files(folder):
 
 
 def found_in(folder, needles):
-    everything = b"".join(files(folder).values())
+    everything = re.sub(rb"\0{32,}", bytes(32), b"".join(files(folder).values()))  # padding only slows the search
     return [needle for needle in needles if needle in everything]

@@ -1,0 +1,1 @@
+"""Backups of a whole home, which only the recovery key opens."""
