@@ -8,9 +8,9 @@ from functools import partial
 import pytest
 from bleak.exc import BleakDBusError
 
-from biostation.core.config import Device
 from biostation.core.errors import DeviceError, Fault, InputError, TryAgain
 from biostation.drivers import make_driver
+from biostation.drivers.hosting.setup import Setup
 from biostation.drivers.links import usb_identity
 from biostation.drivers.links.serial_port import SerialLink
 from biostation.drivers.links.usb_identity import UsbIdentity
@@ -31,7 +31,7 @@ from tests.drivers.links.test_bluez import bus, fake_bluez  # noqa: F401  # a fi
 from tests.drivers.motions import swinging
 from tests.workflows.rigs import becomes, eventually, ready_rig, restarts
 
-HIP = {"hip": Device(driver="witmotion-ble", address=ADDRESS)}
+HIP = {"hip": Setup("witmotion-ble", {"address": ADDRESS})}
 
 
 class UsbTree:
@@ -139,7 +139,7 @@ def test_row_06_a_port_that_returns_under_another_name_is_found_by_its_serial_nu
 
 def test_row_07_the_program_that_holds_a_port_is_named():
     with PseudoTerminal() as port, SerialLink(port.path, 9600):
-        desk = SupervisedDesk({"hip": Device(driver="mr100", port=port.path)})
+        desk = SupervisedDesk({"hip": Setup("mr100", {"port": port.path})})
         with desk:
             health = becomes(desk, "hip", "faulty")
     assert health.fault is Fault.BUSY
@@ -189,7 +189,7 @@ def test_row_10_a_replugged_microphone_is_seen_again_and_no_other_stream_stops()
 def test_row_12_a_camera_that_repeats_one_frame_is_faulty_until_it_moves(monkeypatch):
     camera = ColourCameraSimulator()
     camera.set_rate(30)
-    with camera, SupervisedDesk({"face": Device(driver="colour-camera", **camera.settings)}) as desk:
+    with camera, SupervisedDesk({"face": Setup("colour-camera", camera.settings)}) as desk:
         becomes(desk, "face", "ready")
         with desk.using("face") as driver, monkeypatch.context() as frozen:
             driver.drop_stale()
@@ -212,7 +212,7 @@ def test_row_13_what_a_preview_saw_before_a_capture_is_not_in_it():
 def test_row_14_a_camera_at_a_fraction_of_its_stated_rate_is_faulty_until_it_speeds_up():
     with ColourCameraSimulator() as camera:
         camera.rate_hz = 30  # what it states, while it goes on sending 6 a second
-        with SupervisedDesk({"face": Device(driver="colour-camera", **camera.settings)}) as desk:
+        with SupervisedDesk({"face": Setup("colour-camera", camera.settings)}) as desk:
             assert "a second instead of 30" in becomes(desk, "face", "faulty").cause
             camera.set_rate(30)
             assert becomes(desk, "face", "ready").restarts == 0
