@@ -34,6 +34,7 @@ class StoredTemplate:
     device_model: str
     arrays: Arrays
     adapted: bool = False  # made from later samples, and kept beside the enrolled one
+    stored_at: str | None = field(default=None, compare=False)  # set when it is read from a vault
 
     def __repr__(self) -> str:  # the arrays must not reach a log
         return f"StoredTemplate({self.trait!r}, {self.model_id!r}, {self.device_model!r}, ...)"
@@ -49,7 +50,7 @@ class TemplateDescription:
     adapted: bool
 
     def holding(self, arrays: Arrays) -> StoredTemplate:
-        return StoredTemplate(self.trait, self.model_id, self.device_model, arrays, self.adapted)
+        return StoredTemplate(self.trait, self.model_id, self.device_model, arrays, self.adapted, self.stored_at)
 
 
 @dataclass(frozen=True)
