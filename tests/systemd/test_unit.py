@@ -17,9 +17,10 @@ def analyse(*arguments):
 
 
 @needs_systemd
-def test_systemd_finds_nothing_wrong_with_the_unit(tmp_path):
-    copy = tmp_path / UNIT.name
-    copy.write_text(UNIT.read_text().replace("/opt/biostation/bin/biostation", sys.executable))
+@pytest.mark.parametrize("name", ["biostation.service", "biostation-first-boot.service"])
+def test_systemd_finds_nothing_wrong_with_the_unit(tmp_path, name):
+    copy = tmp_path / name
+    copy.write_text(UNIT.with_name(name).read_text().replace("/opt/biostation/bin/biostation", sys.executable))
     verdict = analyse("verify", "--recursive-errors=no", copy)
     assert (verdict.returncode, verdict.stdout + verdict.stderr) == (0, "")
 

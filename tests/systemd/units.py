@@ -7,10 +7,10 @@ ROOT = Path(__file__).parents[2]
 UNIT = ROOT / "systemd" / "biostation.service"
 
 
-def directives():
+def directives(unit=UNIT):
     """Each key's values, in order."""
     found = defaultdict(list)
-    for line in UNIT.read_text().splitlines():
+    for line in unit.read_text().splitlines():
         if "=" in line and not line.startswith("#"):
             key, _, value = line.partition("=")
             found[key].append(value)

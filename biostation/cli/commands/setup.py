@@ -42,7 +42,7 @@ def set_up(
 ) -> None:
     """Make this computer a station, or bring it up to date. It is safe to run again.
 
-    With --home or --simulated it makes only the home, and installs the service only if --root is given too.
+    The home is /var/lib/biostation. With --home or --simulated there is no service, unless --root is given too.
     """
     if context.invoked_subcommand:
         if simulated or file or image or name or operator or yes or root or dry_run or as_json:
@@ -83,7 +83,7 @@ def bind(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add a device, or rebind one that was moved or replaced. The station keeps working."""
+    """Add a device, or rebind a moved or replaced one."""
     from biostation.edge.verifier.home import home_folder
     from biostation.workflows.setup.changes import Changes
     from biostation.workflows.setup.rebinding import bind_device
@@ -94,7 +94,7 @@ def bind(
 
 @setup.command()
 def request_certificate(dry_run: DryRunOption = False, home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Make a key and a request (CSR) for the broker's authority to sign."""
+    """Make a key and a request (CSR) for the broker."""
     from biostation.workflows.setup import certificate
     from biostation.workflows.setup.changes import Changes
     from biostation.workflows.setup.station_file import StationFile
@@ -113,7 +113,7 @@ def import_certificate(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Install or renew the certificate with which the station signs in to its broker."""
+    """Install or renew the certificate for the broker."""
     from biostation.workflows.setup import certificate
     from biostation.workflows.setup.changes import Changes
     from biostation.workflows.setup.station_file import StationFile
@@ -147,7 +147,7 @@ def undo(
 
 @setup.command()
 def first_boot(root: RootOption = None, home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Give a clone its own name, keys and devices. The image runs this by itself."""
+    """Give a clone its own name and keys. An image runs this itself."""
     from biostation.workflows.setup import image
     from biostation.workflows.setup.changes import Changes
     from biostation.workflows.setup.layout import Layout

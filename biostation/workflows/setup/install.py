@@ -162,13 +162,13 @@ class Installation:
     def _make_secrets(self, summary: Summary) -> None:
         changes, name = self._changes, self._answers.setup.operator
         if changes.dry_run and self._is_new:
-            changes.steps += [f"add the {FIRST_ROLE} {name or FIRST_OPERATOR}", "make the recovery key"]
+            changes.steps += [f"add the operator {name or FIRST_OPERATOR}", "make the recovery key"]
             return
         with Home.open(self._layout.home, key_file=summary.key_file).vault as vault, vault.transaction():
             accounts = Accounts(vault)
             known = {account.name for account in accounts.all() if account.kind == "operator"}
             name = name or (None if known else FIRST_OPERATOR)
-            if name and name not in known and changes.step(f"add the {FIRST_ROLE} {name}"):
+            if name and name not in known and changes.step(f"add the operator {name}"):
                 password = self._answers.password or secrets.token_urlsafe(PASSWORD_BYTES)
                 summary.operator = accounts.add_operator(name, FIRST_ROLE, password).name
                 summary.password = None if self._answers.password else password
