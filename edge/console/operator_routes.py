@@ -72,6 +72,7 @@ def overview(console: Here, caller: Calling) -> dict[str, Any]:
         "client_screen_url": console.client_screen_url if Scope.DEVICES in caller.scopes else None,
         "visitors": console.visitors and VisitorChoice.of(console.visitors),
         "devices": reception.devices(),
+        "warnings": console.warnings(),
         "switched_off": sorted(reception.switched_off),
         "desk": _desk_for(caller, reception.state()),
     }

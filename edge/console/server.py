@@ -3,7 +3,7 @@
 import os
 import socket
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
@@ -31,9 +31,11 @@ class Console:
         *,
         metrics: Callable[[], bytes],
         health: Callable[[], tuple[bool, Mapping[str, object]]],
+        warnings: Callable[[], Sequence[object]] = tuple,
         visitors: Visitors | None = None,
     ) -> None:
         self.reception, self.metrics, self.health, self.visitors = reception, metrics, health, visitors
+        self.warnings = warnings  # of the daily checks, each with its check, subject, verdict, cause and remedy
         self.settings = reception.home.config.http
         self.client_token = reception.home.vault.secret("client screen").tag(self.settings.client_link).hex()
         self.closing = threading.Event()  # ends the answers that would otherwise go on

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from biostation.core.errors import DeviceError, Fault
+from biostation.core.storage import leave_to_service
 
 LOCK_NAME = "desk.lock"
 HOLDER_NAME = "desk.holder"
@@ -32,6 +33,7 @@ def desk_holder(home: Path) -> str | None:
 def name_holder(home: Path, holder: str) -> None:
     with suppress(OSError):  # only a courtesy, so a full disk must not stop anything here
         (home / HOLDER_NAME).write_text(holder, encoding="utf-8")
+        leave_to_service(home / HOLDER_NAME)
 
 
 def _named_holder(home: Path) -> str:
@@ -45,6 +47,8 @@ def _take(home: Path, patience_s: float) -> AbstractContextManager[object] | Non
     from filelock import FileLock, Timeout  # slow to import, and work on files never gets here
 
     try:
-        return FileLock(home / LOCK_NAME, thread_local=False).acquire(patience_s)
+        held = FileLock(home / LOCK_NAME, thread_local=False).acquire(patience_s)
     except Timeout:
         return None
+    leave_to_service(home / LOCK_NAME)
+    return held

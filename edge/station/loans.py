@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from biostation.core.errors import DeviceError, Fault, InputError
-from biostation.core.storage import write_atomically
+from biostation.core.storage import leave_to_service, make_folder, write_atomically
 from biostation.core.validation import Strict
 from biostation.edge.station.desk_lock import PROBE_S, desk_holder
 
@@ -84,6 +84,7 @@ class LoanBook:
     def entered(self, loan: Loan) -> Iterator[None]:
         terms = self._path(loan.device, "json")
         try:
+            make_folder(self._folder)
             held = self._lock(loan.device).acquire(PROBE_S)
         except Timeout:
             other = earlier.borrower if (earlier := _read(terms)) else "another program"
@@ -93,6 +94,7 @@ class LoanBook:
             raise InputError(cause, "Run this as the user who owns the home.") from None
         with held:
             try:
+                leave_to_service(self._path(loan.device, "lock"))
                 self.write(loan)
                 yield
             finally:

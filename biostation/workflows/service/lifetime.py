@@ -6,16 +6,23 @@ import queue
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
+from biostation.calibration.diagnosis.consultation import ANSWER_EVERY_S, Answerer
+from biostation.calibration.diagnosis.survey import Listening
 from biostation.edge.sessions.reception import SERVICE, Reception
 from biostation.edge.station.attendant import Attendant
 from biostation.edge.station.desk_lock import desk_held
+from biostation.edge.station.lender import ROUND_EVERY_S, Lender
 from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
+from biostation.workflows.chores import Chore, doing
+from biostation.workflows.devices import setup_of
+from biostation.workflows.housekeeping import run_due_jobs
 from biostation.workflows.service.health import health_of
 from biostation.workflows.service.heap import return_free_memory, share_one_heap
 from biostation.workflows.service.systemd import heartbeat_s, notify
@@ -24,10 +31,13 @@ from biostation.workflows.service.warm_up import warm_up
 if TYPE_CHECKING:
     from biostation.edge.console import Console, Visitors
     from biostation.edge.mqtt import MqttLink
+    from biostation.workflows.service.checkup import Checkup
 
 log = logging.getLogger(__name__)
 
 DEVICES_AWAITED_S = 2.0  # from their start; one that is slower joins later
+MINUTE_S = 60.0
+RECHECK_S = 15 * MINUTE_S  # while a warning stands, so that it goes soon after its remedy
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,7 @@ class Service:
     reception: Reception
     mqtt: "MqttLink"
     console: "Console"
+    checkup: "Checkup"
 
     def serve_forever(self, on_ready: Callable[[], None] = lambda: None) -> None:
         """Until SIGTERM or SIGINT, which are heeded from `on_ready` on. Call it from the main thread."""
@@ -44,7 +55,7 @@ class Service:
             while True:
                 if self.reception.alive() and self.console.alive:
                     notify(WATCHDOG=1)
-                notify(STATUS=health_of(self.reception, self.mqtt).summary)
+                notify(STATUS=health_of(self.reception, self.mqtt, self.checkup.warnings).summary)
                 return_free_memory()
                 with suppress(queue.Empty):
                     log.info("Stopping on %s", signals.get(timeout=heartbeat_s()).name)
@@ -57,17 +68,20 @@ def running(
 ) -> Iterator[Service]:
     """A station that is ready to decide. `person` and `visitors` play the people at a simulated desk."""
     share_one_heap()
+    lender = Lender(home.folder, desk, partial(setup_of, home.folder))
     with ExitStack() as parts:
         with _collector_paused():
             with desk_held(home.folder, SERVICE):  # until the reception takes over: a second station touches no device
+                lender.settle()
                 parts.enter_context(desk)
                 devices_due_s = time.monotonic() + DEVICES_AWAITED_S
                 parts.enter_context(_one_thread_a_call())
                 models = ModelStore(home.folder)
-                warm_up(home, models, {driver.trait for driver in desk.drivers.values()})
+                warm_up(home.folder, models, desk.traits)
                 reception = Reception(home, models, desk, person)
             parts.enter_context(reception)
             service = parts.enter_context(_doors_open(reception, visitors))
+            parts.enter_context(_chores_done(service, lender))
         parts.callback(gc.unfreeze)
         desk.wait_until_settled(devices_due_s - time.monotonic())
         yield service
@@ -78,16 +92,34 @@ def _doors_open(reception: Reception, visitors: "Visitors | None") -> Iterator[S
     # These are slow to import, so they load while the devices start.
     from biostation.edge.console import Console
     from biostation.edge.mqtt import MqttLink
+    from biostation.workflows.service.checkup import Checkup
     from biostation.workflows.service.metrics import Metrics
 
     def health() -> tuple[bool, dict[str, object]]:
-        report = health_of(reception, mqtt)
+        report = health_of(reception, mqtt, checkup.warnings)
         return report.serving, report.model_dump(mode="json")
 
-    mqtt = MqttLink(reception)
-    metrics = Metrics(reception, mqtt)
-    with mqtt, Console(reception, metrics=metrics.exposition, health=health, visitors=visitors) as console:
-        yield Service(reception, mqtt, console)
+    mqtt, checkup = MqttLink(reception), Checkup(reception.home, reception.desk)
+    metrics = Metrics(reception, mqtt, checkup).exposition
+    console = Console(reception, metrics=metrics, health=health, warnings=lambda: checkup.warnings, visitors=visitors)
+    with mqtt, console:
+        yield Service(reception, mqtt, console, checkup)
+
+
+@contextmanager
+def _chores_done(service: Service, lender: Lender) -> Iterator[None]:
+    """Everything that the service does by the clock."""
+    home, desk = service.reception.home, service.reception.desk
+    listen = partial(Listening, desk, home.config.checks.listen_s)
+    answerer = Answerer(home.folder, listen, lambda: service.mqtt.healthy)
+    chores = [
+        Chore("lending", ROUND_EVERY_S, partial(lender.round, service.reception.if_free)),
+        Chore("survey for a doctor", ANSWER_EVERY_S, answerer.round),
+        Chore("housekeeping", MINUTE_S, partial(run_due_jobs, home), first_after_s=MINUTE_S / 2),
+        Chore("daily check", RECHECK_S, service.checkup.if_due, first_after_s=MINUTE_S),
+    ]
+    with closing(answerer), doing(chores):
+        yield
 
 
 @contextmanager

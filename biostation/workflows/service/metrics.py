@@ -10,6 +10,7 @@ from biostation.edge.mqtt import MqttLink
 from biostation.edge.sessions.messages import SessionRecord
 from biostation.edge.sessions.reception import Reception
 from biostation.edge.station.health import DeviceState
+from biostation.workflows.service.checkup import Checkup
 from biostation.workflows.service.health import health_of
 
 DEVICE_FIGURES = (  # the field of DeviceHealth, its kind of metric, and the metric's name and meaning
@@ -22,8 +23,8 @@ DEVICE_FIGURES = (  # the field of DeviceHealth, its kind of metric, and the met
 
 
 class Metrics(Collector):
-    def __init__(self, reception: Reception, mqtt: MqttLink) -> None:
-        self._reception, self._mqtt = reception, mqtt
+    def __init__(self, reception: Reception, mqtt: MqttLink, checkup: Checkup) -> None:
+        self._reception, self._mqtt, self._checkup = reception, mqtt, checkup
         self._registry = CollectorRegistry()
         self._sessions = Counter(
             "biostation_sessions", "Stored results", ["kind", "outcome", "reason"], registry=self._registry
@@ -45,7 +46,7 @@ class Metrics(Collector):
             self._sessions.labels(result.kind, result.outcome, result.reason).inc()
 
     def _of_station(self) -> Iterator[Metric]:
-        health = health_of(self._reception, self._mqtt)
+        health = health_of(self._reception, self._mqtt, self._checkup.warnings)
         for name, meaning, value in (
             ("serving", "0 if the station hangs or cannot read its vault", health.serving),
             ("broker_connected", "1 while connected to the MQTT broker", health.broker_connected),
@@ -54,6 +55,11 @@ class Metrics(Collector):
             ("clock_synchronised", "0 if the times in results may be wrong", health.clock_synchronised),
         ):
             yield GaugeMetricFamily(f"biostation_{name}", meaning, value)
+        labels = ["subject", "check", "verdict"]
+        warnings = GaugeMetricFamily("biostation_check_raised", "1 for each finding of the daily checks", labels=labels)
+        for raised in {(each.subject, each.check, each.verdict) for each in health.warnings}:
+            warnings.add_metric(raised, 1)
+        yield warnings
 
     def _of_devices(self) -> Iterator[Metric]:
         devices = self._reception.devices()

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from biostation.core.storage import write_atomically
 from biostation.edge.mqtt.address import LOOPBACK
-from biostation.edge.station.supervision import SupervisedDesk
+from biostation.edge.station.attendant import Attendant
 from biostation.edge.verifier.home import Home, home_folder
+from biostation.workflows.rig import ServiceDesk
 from biostation.workflows.service.journal import start_logging
 from biostation.workflows.service.lifetime import Service, running
 
@@ -29,8 +30,10 @@ def run_station(folder: Path | None, on_ready: Callable[[Addresses], None]) -> N
     """Returns when the station has been told to stop, and has stopped."""
     start_logging()
     home = Home.open(home_folder(folder), notice=log.warning)
-    with home.vault, running(home, SupervisedDesk(home.config.devices)) as service:
-        service.serve_forever(lambda: on_ready(_addresses(service)))
+    with home.vault:
+        desk = ServiceDesk(home.folder)
+        with running(home, desk, person=desk.attended_by(Attendant())) as service:
+            service.serve_forever(lambda: on_ready(_addresses(service)))
 
 
 def _addresses(service: Service) -> Addresses:

@@ -1,17 +1,17 @@
 """Rehearses with a synthetic person, so that no client waits for a kernel or a model to load."""
 
 import logging
-import pkgutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from biostation.core.errors import BiostationError, SpoofSuspected, TryAgain
 from biostation.core.samples import Motion, Sample
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.matcher import Matcher
-from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
+from biostation.workflows.demo.cast import SyntheticPerson
 
 log = logging.getLogger(__name__)
 
@@ -19,10 +19,10 @@ SWAY_READINGS = 200
 SWAY_DPS_PER_G = 100
 
 
-def warm_up(home: Home, models: ModelStore, traits: Iterable[str]) -> None:
+def warm_up(home: Path, models: ModelStore, traits: Iterable[str]) -> None:
     """A damaged model is logged and passed over: the clients of every other model can still be served."""
     for trait in traits:
-        kept = [path.parent.name for path in home.folder.glob(f"models/{trait}-*/background.npz")]
+        kept = [path.parent.name for path in home.glob(f"models/{trait}-*/background.npz")]
         for sample in _synthetic_samples(trait):
             TRAITS[trait].endpointer().feed(sample)
             for matcher in _matchers_in_use(models, trait, kept, sample):
@@ -32,7 +32,7 @@ def warm_up(home: Home, models: ModelStore, traits: Iterable[str]) -> None:
 def _synthetic_samples(trait: str) -> list[Sample]:
     """One of each kind that the trait's devices give. A trait from another package has none."""
     try:
-        samples = [pkgutil.resolve_name(f"biostation.simulators.people.{trait}:{trait}")(0, 0)]
+        samples = [SyntheticPerson(0).sample(trait, 0)]
     except ModuleNotFoundError:
         return []
     return [*samples, _pen_like_motion()] if trait == "signature" else samples

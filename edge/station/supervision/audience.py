@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import Protocol
 
 from biostation.core.errors import DeviceError
 from biostation.core.samples import Sample
@@ -15,6 +16,11 @@ from biostation.drivers.chunk import Chunk, ChunkBuffer, series_length
 MOST_WAITING_PIECES = 256
 
 log = logging.getLogger(__name__)
+
+
+class Member(Protocol):
+    def put(self, chunk: Chunk) -> None:
+        """Called on the supervisor's thread, so it must be quick and leave the chunk as it is."""
 
 
 class Feed:

@@ -4,6 +4,7 @@ import copy
 import logging
 import threading
 import time
+from typing import Self
 
 from biostation.core.errors import DeviceError, Fault
 from biostation.drivers.driver import Driver, OutOfReach
@@ -18,6 +19,21 @@ AGE_MARGIN_S = 1.0  # the driver's own watchdog speaks first, and knows more
 log = logging.getLogger(__name__)
 
 
+class Lent(DeviceError):
+    """Another program has borrowed the device."""
+
+    @classmethod
+    def to(cls, borrower: str, device: str) -> Self:
+        return cls(Fault.BUSY, f"{device} is lent to {borrower}", "It comes back by itself.")
+
+
+class TooSlow(DeviceError):
+    """The device is open, and still streams."""
+
+
+NO_FAULTS: dict[type[DeviceError], DeviceState] = {OutOfReach: DeviceState.ASLEEP, Lent: DeviceState.LENT}
+
+
 class Condition:
     """The supervisor's thread writes it, and any thread reads it."""
 
@@ -29,7 +45,9 @@ class Condition:
             Fault.ABSENT, f"The device {device} is still starting", "Try again in a moment."
         )
         self._longest_silence_s = driver.longest_silence_s
-        self._usual_rate_hz: float | None = None
+        self.description: Opened | None = None  # as the device gave it when it was last opened
+        self.opened_s: float | None = None  # None while it is not open
+        self.last_failure: DeviceError | None = None  # kept when it works again
         self._lost_before = 0  # by earlier processes
         self._ready_s = 0.0
         self._logged: set[DeviceState] = set()  # in this outage
@@ -43,7 +61,7 @@ class Condition:
             raise copy.copy(failure)  # raising the same one for months would grow its traceback
 
     def opened(self, news: Opened) -> None:
-        self.device_model, self._usual_rate_hz = news.device_model, news.usual_rate_hz
+        self.device_model, self.description, self.opened_s = news.device_model, news, time.monotonic()
         self._update(battery_percent=news.battery_percent)
         self.works()
 
@@ -57,13 +75,15 @@ class Condition:
             log.info("%s works again", self.health.device)
 
     def fails(self, failure: DeviceError, *, expected: bool = False) -> None:
-        asleep = isinstance(failure, OutOfReach)
-        state = DeviceState.ASLEEP if asleep else DeviceState.FAULTY
+        state = NO_FAULTS.get(type(failure), DeviceState.FAULTY)
+        faulty = state is DeviceState.FAULTY
         if not expected and state not in self._logged:
             self._logged.add(state)
-            log.log(logging.INFO if asleep else logging.WARNING, "%s is %s: %s", self.health.device, state, failure)
-        self._failure = copy.copy(failure)
-        self._update(state=state, fault=None if asleep else failure.fault, cause=failure.cause, remedy=failure.remedy)
+            log.log(logging.WARNING if faulty else logging.INFO, "%s is %s: %s", self.health.device, state, failure)
+        self._failure = self.last_failure = copy.copy(failure)
+        if not isinstance(failure, TooSlow):
+            self.opened_s = None
+        self._update(state=state, fault=failure.fault if faulty else None, cause=failure.cause, remedy=failure.remedy)
         self.settled.set()
 
     def restarted(self) -> None:
@@ -88,12 +108,12 @@ class Condition:
         )
 
     def slowness(self, vitals: Vitals) -> DeviceError | None:
-        usual_hz = self._usual_rate_hz
+        usual_hz = self.description.usual_rate_hz if self.description else None
         if not usual_hz or vitals.measured_s < WINDOW_S or (vitals.rate_hz or 0) >= LEAST_RATE_SHARE * usual_hz:
             return None
         cause = f"The {self.device_model} gives {vitals.rate_hz:.0f} readings a second instead of {usual_hz:.0f}"
         remedy = "Bring a wireless device nearer. Give a camera more light, and a USB port that no other camera shares."
-        return DeviceError(Fault.SILENT, cause, remedy)
+        return TooSlow(Fault.SILENT, cause, remedy)
 
     def _update(self, **changes: object) -> None:
         self.health = self.health.model_copy(update=changes)

@@ -2,45 +2,44 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from typing import Self
 
-from biostation.core.config import Device
-from biostation.core.errors import InputError
+from biostation.core.errors import BiostationError, DeviceError, Fault, InputError
 from biostation.core.samples import Sample
-from biostation.drivers import Driver, make_driver
+from biostation.drivers import Driver
 from biostation.drivers.hosting.setup import Setup
 from biostation.drivers.links.bluetooth import BluetoothSettings
-from biostation.drivers.slot_unit import SlotUnit
 from biostation.edge.station.desk import Desk
 from biostation.edge.station.health import DeviceHealth
-from biostation.edge.station.supervision.audience import Tap
-from biostation.edge.station.supervision.condition import Condition
+from biostation.edge.station.supervision.audience import Member, Tap
+from biostation.edge.station.supervision.condition import Condition, Lent
 from biostation.edge.station.supervision.launcher import Launcher
-from biostation.edge.station.supervision.stand_ins import SlotUnitStandIn, StandIn
+from biostation.edge.station.supervision.stand_ins import SlotUnitStandIn, StandIn, stand_in_for
 from biostation.edge.station.supervision.supervisor import Supervisor
+from biostation.edge.verifier.decision import Origin
 
 
 class SupervisedDesk(Desk):
     """Inside its one `with` block, each device is kept open in a process of its own. Any thread may use it."""
 
-    def __init__(self, devices: Mapping[str, Device]) -> None:
+    def __init__(self, setups: Mapping[str, Setup]) -> None:
         self._stand_ins: dict[str, StandIn] = {}
         super().__init__(self._stand_ins)
         self._supervisors: dict[str, Supervisor] = {}
+        self._lent: set[str] = set()
         self._launcher: Launcher | None = None
-        for name, device in devices.items():
-            setup = Setup(device.driver, device.model_extra or {})
-            try:
-                self._add(name, setup, make_driver(setup.driver, setup.settings))
-            except InputError as error:
-                raise InputError(f"Device {name}: {error.cause}", error.remedy) from None
-        self._refuse_shared_addresses()
+        for name, setup in setups.items():
+            twin = setup.twin()
+            self._supervisors[name] = Supervisor(setup, Condition(name, setup.driver, twin))
+            self._stand_ins[name] = stand_in_for(twin, self._supervisors[name])
+        _refuse_shared_addresses(self.drivers)
 
     def __enter__(self) -> Self:
         self._launcher = Launcher(module for each in self._supervisors.values() for module in each.setup.modules())
-        for supervisor in self._supervisors.values():
-            supervisor.start(self._launcher)
+        for name, supervisor in self._supervisors.items():
+            if name not in self._lent:
+                supervisor.start(self._launcher)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -48,6 +47,35 @@ class SupervisedDesk(Desk):
 
     def health(self) -> dict[str, DeviceHealth]:
         return {name: supervisor.condition.health for name, supervisor in self._supervisors.items()}
+
+    def condition(self, device: str) -> Condition:
+        return self._supervisor(device).condition
+
+    def origin_of(self, device: str) -> Origin:
+        return Origin.SIMULATED if self._supervisor(device).setup.simulated else super().origin_of(device)
+
+    def lend(self, device: str, borrower: str) -> None:
+        """Returns when the device is closed and its process has gone."""
+        supervisor = self._supervisor(device)
+        lent = Lent.to(borrower, device)
+        self._lent.add(device)
+        supervisor.stop(lent)
+        supervisor.wait_until_stopped()
+        supervisor.condition.fails(lent)
+
+    def take_back(self, device: str, setup_now: Callable[[], Setup]) -> None:
+        """If its settings have become unusable it stays closed: the old ones may name a sensor that was replaced."""
+        supervisor = self._supervisor(device)
+        self._lent.discard(device)
+        try:
+            twin = (setup := setup_now()).twin()
+            _refuse_shared_addresses({**self.drivers, device: twin})
+        except BiostationError as error:
+            remedy = f"{error.remedy} Then restart the service."
+            return supervisor.condition.fails(DeviceError(Fault.PROTOCOL, error.cause, remedy))
+        supervisor.setup, supervisor.condition = setup, Condition(device, setup.driver, twin)
+        self._stand_ins[device] = stand_in_for(twin, supervisor)
+        return supervisor.start(self._launcher) if self._launcher else None
 
     def wait_until_settled(self, timeout_s: float) -> bool:
         """Whether, in that time, every device has come to be ready, asleep or faulty."""
@@ -67,12 +95,18 @@ class SupervisedDesk(Desk):
     @contextmanager
     def tap(self, device: str, listener: Callable[[Sample], None]) -> Iterator[None]:
         """Inside the block, `listener` gets each new piece or frame whenever the device works, on another thread."""
-        supervisor = self._supervisor(device)
-        with ExitStack() as resources:
-            tap = resources.enter_context(closing(Tap(device, listener)))
-            supervisor.admit(tap)
-            resources.callback(supervisor.dismiss, tap)
+        with closing(Tap(device, listener)) as tap, self.overheard(device, tap):
             yield
+
+    @contextmanager
+    def overheard(self, device: str, member: Member) -> Iterator[None]:
+        """Inside the block, `member` gets every chunk."""
+        supervisor = self._supervisor(device)
+        supervisor.admit(member)
+        try:
+            yield
+        finally:
+            supervisor.dismiss(member)
 
     def interrupt(self) -> None:
         """Every question that now waits at a slot unit raises TryAgain."""
@@ -88,20 +122,17 @@ class SupervisedDesk(Desk):
         if self._launcher:
             self._launcher.close()
 
-    def _add(self, name: str, setup: Setup, twin: Driver) -> None:
-        supervisor = self._supervisors[name] = Supervisor(setup, Condition(name, setup.driver, twin))
-        self._stand_ins[name] = (SlotUnitStandIn if isinstance(twin, SlotUnit) else StandIn)(twin, supervisor)
-
-    def _refuse_shared_addresses(self) -> None:
-        """Each would take the other's link for a leftover one, and end it."""
-        owners: dict[str, str] = {}
-        for name, driver in self.drivers.items():
-            if isinstance(driver.settings, BluetoothSettings):
-                owner = owners.setdefault(driver.settings.address.upper(), name)
-                if owner != name:
-                    raise InputError(f"Device {name}: {owner} has the same address", "Give each device its own.")
-
     def _supervisor(self, device: str) -> Supervisor:
         if device not in self._supervisors:
             raise InputError(f"There is no device called {device!r}", f"Use one of: {', '.join(self._supervisors)}.")
         return self._supervisors[device]
+
+
+def _refuse_shared_addresses(drivers: Mapping[str, Driver]) -> None:
+    """Each would take the other's link for a leftover one, and end it."""
+    owners: dict[str, str] = {}
+    for name, driver in drivers.items():
+        if isinstance(driver.settings, BluetoothSettings):
+            owner = owners.setdefault(driver.settings.address.upper(), name)
+            if owner != name:
+                raise InputError(f"Device {name}: {owner} has the same address", "Give each device its own.")

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterable
 
@@ -20,6 +21,7 @@ class Launcher:
         self._modules = sorted(set(modules))
         self._launching = threading.Lock()
         self._control: socket.socket
+        self._scratch: tempfile.TemporaryDirectory[str]  # a process that is killed cannot clear up after itself
         self.server: subprocess.Popen[bytes] | None = None
 
     def launch(self) -> tuple[psutil.Process, socket.socket]:
@@ -42,6 +44,7 @@ class Launcher:
             self.server.kill()
             self.server.wait()
             self.server = None
+            self._scratch.cleanup()
 
     def _fork(self, end: socket.socket) -> int:
         try:
@@ -57,12 +60,14 @@ class Launcher:
         self.close()
         self._control, theirs = socket.socketpair()
         self._control.settimeout(START_DEADLINE_S)
+        self._scratch = tempfile.TemporaryDirectory(prefix="biostation-", ignore_cleanup_errors=True)
+        paths = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": self._scratch.name}
         with theirs:
             self.server = subprocess.Popen(
                 [sys.executable, "-P", "-m", fork_server.__name__, str(theirs.fileno()), *self._modules],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env={**os.environ, **ONE_THREAD, **paths},
                 start_new_session=True,  # Ctrl-C is for the station, which then closes its devices in order
             )

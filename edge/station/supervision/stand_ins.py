@@ -13,6 +13,7 @@ from biostation.drivers import Chunk, Driver
 from biostation.drivers.driver import Poll
 from biostation.drivers.hosting.channel import Target
 from biostation.drivers.slot_unit import SlotUnit
+from biostation.drivers.tap import Event
 from biostation.edge.station.supervision.audience import Feed
 from biostation.edge.station.supervision.process import Answer, DeviceProcess
 from biostation.edge.station.supervision.supervisor import Supervisor
@@ -44,6 +45,17 @@ class StandIn(Driver):
     @property
     def battery_percent(self) -> int | None:  # type: ignore[override]
         return self._supervisor.condition.health.battery_percent
+
+    @property
+    def serial_number(self) -> str | None:  # type: ignore[override]
+        return told.serial_number if (told := self._supervisor.condition.description) else None
+
+    @property
+    def native_rate_hz(self) -> float | None:  # type: ignore[override]
+        return told.native_rate_hz if (told := self._supervisor.condition.description) else None
+
+    def tapped(self) -> list[Event]:
+        return cast(list[Event], self._supervisor.ready_process().call(Target.STREAM, "tapped").result())
 
     def _connect(self, resources: ExitStack) -> Poll:
         raise TypeError("Only the device's own process connects")
@@ -137,3 +149,7 @@ class SlotUnitStandIn(StandIn, SlotUnit):
             if (or_prompt and answer.prompted) or wait([answer], QUESTION_CHECK_S).done:
                 return
         raise TryAgain(f"The question to the {self.device_model} was interrupted", "Lift your finger.")
+
+
+def stand_in_for(twin: Driver, supervisor: Supervisor) -> StandIn:
+    return (SlotUnitStandIn if isinstance(twin, SlotUnit) else StandIn)(twin, supervisor)

@@ -12,7 +12,7 @@ from biostation.drivers.hosting.backoff import Backoff
 from biostation.drivers.hosting.channel import BROKEN, Failed, Opened, Streaming, Vitals
 from biostation.drivers.hosting.host import FAREWELL_S
 from biostation.drivers.hosting.setup import Setup
-from biostation.edge.station.supervision.audience import Feed, Tap
+from biostation.edge.station.supervision.audience import Feed, Member
 from biostation.edge.station.supervision.condition import Condition
 from biostation.edge.station.supervision.launcher import Launcher
 from biostation.edge.station.supervision.process import DeviceProcess
@@ -32,16 +32,22 @@ class Supervisor:
         self.process: DeviceProcess | None = None
         self._device = condition.health.device
         self._changing = threading.RLock()  # guards the audience, and its order with the device's faults
-        self._audience: frozenset[Feed | Tap] = frozenset()
+        self._audience: frozenset[Member] = frozenset()
         self._backoff = Backoff()
         self._stopping = threading.Event()
+        self._stopped_by = self._closed = DeviceError(
+            Fault.ABSENT, f"The station has closed {self._device}", "Start the station again."
+        )
         self._thread: threading.Thread | None = None
 
     def start(self, launcher: Launcher) -> None:
+        self._stopping.clear()
+        self._backoff.reset()
         self._thread = threading.Thread(target=self._run, args=(launcher,), name=self._device, daemon=True)
         self._thread.start()
 
-    def stop(self) -> None:
+    def stop(self, reason: DeviceError | None = None) -> None:
+        self._stopped_by = reason or self._closed
         self._stopping.set()
         if process := self.process:
             process.channel.hang_up()
@@ -65,15 +71,15 @@ class Supervisor:
             self.admit(feed)
             return feed, process
 
-    def admit(self, member: Feed | Tap) -> None:
+    def admit(self, member: Member) -> None:
         with self._changing:
             self._seat(self._audience | {member})
 
-    def dismiss(self, member: Feed | Tap) -> None:
+    def dismiss(self, member: Member) -> None:
         with self._changing:
             self._seat(self._audience - {member})
 
-    def _seat(self, audience: frozenset[Feed | Tap]) -> None:
+    def _seat(self, audience: frozenset[Member]) -> None:
         before, self._audience = self._audience, audience
         if self.process and bool(before) != bool(audience):
             self.process.tell(Streaming(bool(audience)))
@@ -89,7 +95,7 @@ class Supervisor:
                 process.end(self._fail(self._attend(process)))
                 self.process = None
             if self._stopping.wait(self._backoff.next_pause_s()):
-                self._fail(self._stopped())
+                self._fail(self._stopped_by)
                 return
             self.condition.restarted()
 
@@ -123,7 +129,7 @@ class Supervisor:
                         return error
                 case Vitals(busy_s=busy_s) if busy_s > LONGEST_STEP_S:
                     return self._hung()
-        return self._stopped()
+        return self._stopped_by
 
     def _serve(self, process: DeviceProcess) -> DeviceError:
         while True:
@@ -158,7 +164,7 @@ class Supervisor:
 
     def _fail(self, failure: DeviceError) -> DeviceError:
         stopping = self._stopping.is_set()
-        failure = self._stopped() if stopping else failure
+        failure = self._stopped_by if stopping else failure
         with self._changing:
             self.condition.fails(failure, expected=stopping)
             for feed in self._feeds():
@@ -171,6 +177,3 @@ class Supervisor:
 
     def _hung(self) -> DeviceError:
         return DeviceError(Fault.SILENT, f"The process of {self._device} hangs", RESTARTING)
-
-    def _stopped(self) -> DeviceError:
-        return DeviceError(Fault.ABSENT, f"The station has closed {self._device}", "Start the station again.")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from biostation.calibration.diagnosis.finding import Finding
 from biostation.core.samples import Audio, Image, PenTrace
 from biostation.edge.sessions import reception as reception_module
 from biostation.edge.sessions.messages import DeskState, Step
@@ -248,3 +249,13 @@ def test_the_dot_the_sleeping_pen_and_german(open_page):
         expect(heading(page, "Bitte aktivieren Sie den Stift")).to_be_visible()
         expect(page.get_by_text("Akku 37 %")).to_be_visible()
         expect(page.locator(".dot")).to_be_hidden()
+
+
+def test_a_warning_of_the_daily_checks_stands_above_every_view_until_it_is_mended(station, open_page):
+    warnings = [Finding(subject="mqtt", check="certificate").warns(SCRIPT, "Renew it.")]
+    with console_on(station.reception, warnings=lambda: warnings) as console:
+        operator = sign_in(open_page(console.url), "teller")
+        go_to(operator, "Devices")
+        expect(operator.locator(".warnings")).to_contain_text(f"will expire soon. Please tell your support.{SCRIPT}")
+        warnings.clear()
+        expect(operator.locator(".warnings")).to_be_empty()

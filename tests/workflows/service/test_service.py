@@ -130,7 +130,7 @@ def test_every_kept_model_is_rehearsed_and_a_damaged_one_is_logged(monkeypatch, 
         for matcher in (usual, other):
             ModelStore(home.folder).keep(matcher)
         (home.folder / "models" / usual.model_id / "background.npz").write_bytes(b"")
-        warm_up(home, ModelStore(home.folder), ["gait"])
+        warm_up(home.folder, ModelStore(home.folder), ["gait"])
     assert compared == [usual.name, other.name]
     assert "A model of gait cannot be used" in caplog.text
 

@@ -37,6 +37,7 @@ export function devicesView(desk) {
       ),
       badge(healthOf(device, switchedOff)),
       desk.may("devices") && el("div.buttons", buttons(device, switchedOff.includes(device.trait))),
+      device.state === "lent" && notice("quiet", "info", `${t(device.cause)}. ${t(device.remedy)}`),
       device.state === "faulty" && notice("bad", "alert", [el("strong", `${t(device.cause)}.`), " ", t(device.remedy)]),
     );
   };

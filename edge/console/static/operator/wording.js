@@ -69,6 +69,7 @@ export function healthOf(device, switchedOff) {
     ready: look("good", "tick", t("Ready")),
     starting: look("busy", "clock", t("Starting")),
     asleep: look("quiet", "moon", t("Asleep")),
+    lent: look("quiet", "clock", t("In maintenance")),
     faulty: look("bad", "alert", t("Faulty")),
   }[device.state];
 }

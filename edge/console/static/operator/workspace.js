@@ -8,6 +8,7 @@ import { devicesView } from "./devices.js";
 import { clientsView, historyView, referralsView } from "./lists.js";
 import { enrolView, verifyView } from "./sessions.js";
 import { ask } from "./station.js";
+import { warningsView } from "./warnings.js";
 import { alertBox, attempt, notice } from "./widgets.js";
 
 const faulty = ({ devices }) => devices.filter((device) => device.state === "faulty").length;
@@ -32,6 +33,7 @@ export class Workspace {
   #title = el("h1");
   #trouble = alertBox();
   #drawTrouble = drawer(this.#trouble, (message) => message && notice("bad", "alert", message));
+  #warnings = warningsView();
   #content = el("div.content");
   #desk;
   #tabs;
@@ -65,13 +67,14 @@ export class Workspace {
       el("div.operator", el("strong", overview.operator), el("button", { onclick: signOut }, t("Sign out"))),
     );
     const header = el("header", this.#title, overview.visitors && this.#visitorSelector(overview.visitors), testMark());
-    this.element = el("div.workspace", side, el("main", header, this.#trouble, this.#content));
+    this.element = el("div.workspace", side, el("main", header, this.#trouble, this.#warnings.element, this.#content));
     this.#open(this.#tabs[0], overview);
   }
 
   async update(overview) {
     const now = { ...overview, referrals: this.#desk.may("review") ? await ask("referrals") : [] };
     for (const tab of this.#tabs) tab.counter.textContent = tab.count?.(now) || "";
+    this.#warnings.update(now.warnings);
     if (this.#visitor && document.activeElement !== this.#visitor) this.#visitor.value = now.visitors.current;
     await Promise.all([this.#desk.update(now.desk), this.#view.update?.(now)]);
     this.#drawTrouble(null);

@@ -11,8 +11,10 @@ import pytest
 from biostation.core.config import Device
 from biostation.core.errors import DeviceError, Fault, InputError, TryAgain
 from biostation.core.samples import UnitAnswer
+from biostation.drivers.hosting.setup import Setup
 from biostation.edge.station.supervision import SupervisedDesk, audience, condition, supervisor
 from biostation.simulators.mr100 import Mr100Simulator
+from biostation.workflows.devices import setup_of
 from tests.drivers.contract import PATIENCE_S, read_until
 from tests.workflows.rigs import becomes, eventually, ready_rig, restarts
 
@@ -31,20 +33,20 @@ def has_ended(process):
 
 
 @pytest.mark.parametrize("device", [Device(driver="mr100", boud=9600), Device(driver="neo-pen"), Device(driver="hip")])
-def test_bad_settings_name_their_device(device):
-    with pytest.raises(InputError, match=r"^Device left: "):
-        SupervisedDesk({"left": device})
+def test_bad_settings_name_their_device(device, tmp_path):
+    with pytest.raises(InputError, match=r"devices\.left: "):
+        setup_of(tmp_path, "left", device)
 
 
 def test_two_devices_cannot_share_a_pen():
-    pen = Device(driver="neo-pen", address="C0:00:00:00:00:01")
+    pen = Setup("neo-pen", {"address": "C0:00:00:00:00:01"})
     with pytest.raises(InputError, match="left has the same address"):
         SupervisedDesk({"left": pen, "right": pen})
 
 
 def test_it_serves_with_whichever_devices_work(tmp_path):
     with Mr100Simulator() as unit:
-        hip, missing = Device(driver="mr100", **unit.settings), Device(driver="r503", port=str(tmp_path / "port"))
+        hip, missing = Setup("mr100", unit.settings), Setup("r503", {"port": str(tmp_path / "port")})
         desk = SupervisedDesk({"hip": hip, "finger": missing})
         assert not desk.wait_until_settled(0)
         with pytest.raises(DeviceError, match="still starting"):
@@ -107,7 +109,7 @@ def test_the_devices_return_after_the_fork_server_dies():
 
 def test_a_process_that_has_tried_for_long_is_replaced(monkeypatch, tmp_path):
     monkeypatch.setattr(supervisor, "MOST_TRIES", 2)
-    with SupervisedDesk({"hip": Device(driver="mr100", port=str(tmp_path / "port"))}) as desk:
+    with SupervisedDesk({"hip": Setup("mr100", {"port": str(tmp_path / "port")})}) as desk:
         eventually(lambda: desk.health()["hip"].restarts)
         assert "no serial device" in desk.health()["hip"].cause
 

@@ -1,0 +1,5 @@
+"""`doctor` and `bundle`."""
+
+from biostation.workflows.doctor.examination import examine, watch
+
+__all__ = ["examine", "watch"]

@@ -1,0 +1,74 @@
+"""Whether each sensor has its correction, and each trait its models and thresholds."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+
+from biostation.calibration.diagnosis.finding import STATION, Check, Finding
+from biostation.calibration.diagnosis.survey import DeviceSurvey
+from biostation.core.clock import wall_time
+from biostation.core.errors import BiostationError, InputError
+from biostation.drivers import DRIVERS
+from biostation.drivers.corrections import KIND_OF_DRIVER, CalibrationStore, Sensor, SensorCalibration
+from biostation.drivers.slot_unit import SlotUnit
+from biostation.edge.modalities import TRAITS
+from biostation.edge.verifier.home import MODELS_NAME
+from biostation.edge.verifier.models import ModelStore
+
+
+def calibrations_in_use(folder: Path, device: DeviceSurvey) -> list[SensorCalibration]:
+    """Raises InputError for a damaged one."""
+    serial = device.serial_number
+    return CalibrationStore(folder).in_use(Sensor(device.health.driver, serial)) if serial else []
+
+
+def calibration_findings(folder: Path, device: DeviceSurvey, most_days: float, *, live: bool) -> Iterator[Finding]:
+    """A test home may do without."""
+    name, kind = device.health.device, KIND_OF_DRIVER.get(device.health.driver)
+    if not kind or not device.was_opened:
+        return
+    found = Finding(subject=name, check=Check.CALIBRATION, measured="none", tolerance=f"at most {most_days:g} days old")
+    remedy = f"Run `biostation calibrate {kind} --device {name}`."
+    try:
+        current = next((each for each in calibrations_in_use(folder, device) if each.kind == kind), None)
+    except InputError as error:
+        yield found.fails(error.cause, remedy)
+        return
+    if current is None:
+        yield found.warns(f"This {device.device_model} has no calibration", remedy) if live else found.skipped("none")
+        return
+    days = (wall_time() - current.made_at) / timedelta(days=1)
+    found = found.model_copy(update={"measured": f"version {current.version} of {current.made_at:%Y-%m-%d}"})
+    found = found.warns(f"The calibration of {name} is {days:.0f} days old", remedy, when=days > most_days)
+    for drift in current.drift:
+        cause = f"The {drift.name} of {name} moved by {drift.measured} between its last two calibrations"
+        found = found.warns(cause, drift.remedy, when=not drift.passed)
+    yield found
+
+
+def models_finding(folder: Path, traits: set[str]) -> Finding:
+    """Every model that the home keeps for its templates, and those that would enrol now."""
+    models, found = ModelStore(folder), Finding(subject=STATION, check=Check.MODELS, tolerance="whole")
+    kept = {path.parent.name for trait in TRAITS.names() for path in (folder / MODELS_NAME).glob(f"{trait}-*/*")}
+    try:
+        for model_id in kept:
+            models.load(model_id)
+            models.calibrations(model_id, "", live=False)
+        current = {model.model_id for trait in traits for model in map(models.current, TRAITS[trait].matchers) if model}
+    except BiostationError as error:
+        return found.fails_with(error)
+    return found.model_copy(update={"measured": f"{len(kept | current)} loaded"})
+
+
+def thresholds_findings(folder: Path, device: DeviceSurvey) -> Iterator[Finding]:
+    """In a live home, a trait counts only with thresholds for its device's model."""
+    health, models = device.health, ModelStore(folder)
+    if not device.was_opened or issubclass(DRIVERS[health.driver], SlotUnit):
+        return
+    current = filter(None, map(models.current, TRAITS[health.trait].matchers))
+    fitted = any(models.calibrations(model.model_id, device.device_model, live=True) for model in current)
+    yield Finding(subject=health.device, check=Check.THRESHOLDS, measured="fitted" if fitted else "none").warns(
+        f"No {health.trait} thresholds are fitted for the {device.device_model}, so it gives no evidence yet",
+        "Run `biostation calibrate thresholds`, which says how many more people it needs.",
+        when=not fitted,
+    )
