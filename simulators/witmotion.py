@@ -64,7 +64,8 @@ class _WitMotionSimulator(Simulator[bytes]):
     def _resting(self) -> Iterator[tuple[float, bytes]]:
         """In batches, as a radio or a USB adapter hands them on, which also keeps an idle desk cheap."""
         waited_s = time.monotonic() - self._switched_on_s - self._clock_s
-        return super()._resting() if waited_s > REST_BATCH_S or self._answers or self._scripts else iter(())
+        if waited_s > REST_BATCH_S or self._answers or self._scripts:
+            yield from super()._resting()
 
     def _rest(self) -> bytes:
         return _counts(self._sensor.rest(1)).tobytes()

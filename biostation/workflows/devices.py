@@ -11,7 +11,7 @@ from biostation.core.errors import InputError
 from biostation.drivers import Driver
 from biostation.drivers.corrections import StoredCorrections
 from biostation.drivers.hosting.setup import Setup
-from biostation.edge.station.loans import borrowed
+from biostation.edge.station.loans import USUAL_LOAN_S, borrowed
 from biostation.edge.station.origin import meets_simulator
 from biostation.edge.verifier.decision import Origin
 from biostation.edge.verifier.home import CONFIG_NAME, config_of
@@ -67,11 +67,17 @@ def setup_of(home: Path, name: str, device: Device | None = None, *, corrected: 
 
 @contextmanager
 def reserved(
-    home: Path, name: str, purpose: str, *, corrected: bool = True, device: Device | None = None
+    home: Path,
+    name: str,
+    purpose: str,
+    *,
+    corrected: bool = True,
+    device: Device | None = None,
+    for_s: float = USUAL_LOAN_S,
 ) -> Iterator[OpenDevice]:
     """Yours to open: a running service lends it for the block. `purpose` reads like "a calibration by anna"."""
     setup = setup_of(home, name, device, corrected=corrected)
-    with ExitStack() as in_use, borrowed(home, name, purpose, on_expiry=in_use.close), in_use:
+    with ExitStack() as in_use, borrowed(home, name, purpose, for_s=for_s, on_expiry=in_use.close), in_use:
         in_use.enter_context(closing(setup))
         yield OpenDevice(name, in_use.enter_context(closing(setup.make_driver())), setup)
 

@@ -40,10 +40,6 @@ class Desk:
                 raise InputError(f"{rival} and {device} give the same trait", "Use one at a time.")
         return [name for name in self.drivers if name in chosen.values()]
 
-    @property
-    def origin(self) -> Origin:  # TEMPORARY
-        return Origin.SIMULATED if any(self.origin_of(d) is Origin.SIMULATED for d in self.drivers) else Origin.LIVE
-
     def origin_of(self, device: str) -> Origin:
         """Ask while the device is open. Once a simulator has been met there, it never counts as live again."""
         if meets_simulator(self.drivers[device]):
