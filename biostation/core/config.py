@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -62,6 +62,7 @@ class Config(Strict):
     key_file: Path | None = None
     default_activity: str = "standard"
     activities: dict[str, Activity] = Field(default_factory=dict)  # beside the standard ones, or in their place
+    shadow: bool | None = None  # by default, only where a live home lacks the calibrations for an activity
     fusion: FusionSettings = FusionSettings()
     sessions: SessionSettings = SessionSettings()
     mqtt: MqttSettings = MqttSettings()
@@ -75,12 +76,16 @@ class Config(Strict):
 
     @model_validator(mode="after")
     def _default_activity_exists(self) -> Self:
-        if self.default_activity not in STANDARD_ACTIVITIES | self.activities:
+        if self.default_activity not in self.every_activity:
             raise ValueError(f"default_activity: no activity is called {self.default_activity!r}")
         return self
 
+    @property
+    def every_activity(self) -> dict[str, Activity]:
+        return STANDARD_ACTIVITIES | self.activities
+
     def activity(self, name: str) -> Activity:
-        activities = STANDARD_ACTIVITIES | self.activities
+        activities = self.every_activity
         if name not in activities:
             raise InputError(f"There is no activity called {name!r}", f"Use one of: {', '.join(activities)}.")
         return activities[name]

@@ -14,10 +14,11 @@ from biostation.core.samples import Sample
 from biostation.edge.modalities import TRAITS
 from biostation.edge.station.attendant import Attendant
 from biostation.edge.station.desk_lock import desk_held
-from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode
+from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode, Purpose
 from biostation.edge.verifier.decision import FILE_DEVICE, Decision, Origin, Presentation
 from biostation.edge.verifier.enrolment import Enrolment, EnrolmentOrder, enrolment_probes
 from biostation.edge.verifier.home import Home, home_folder
+from biostation.edge.verifier.identification import Identification
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import Summons
 from biostation.edge.verifier.vault_register import Registers, VaultRegister
@@ -76,6 +77,8 @@ class Station:
         consent: bool,
         mode: EnrolMode | str = EnrolMode.NEW,
         operator: str | None = None,
+        calibration_consent: bool = False,
+        distinct: bool = False,
         traits: Sequence[str] = (),
         attendant: Attendant | None = None,
     ) -> Enrolment:
@@ -88,11 +91,14 @@ class Station:
         mode = EnrolMode(mode)
         register = self._registers.of(client)
         register.check_enrolment(client, mode)
-        order = partial(EnrolmentOrder, client, mode, operator or getpass.getuser())
+        purposes = (Purpose.CALIBRATION,) if calibration_consent is True else ()
+        order = partial(
+            EnrolmentOrder, client, mode, operator or getpass.getuser(), distinct=distinct is True, purposes=purposes
+        )
         try:
             if samples is not None:
                 return register.prepare(order(enrolment_probes(self._models, self._read(samples))))()
-            dialogue = self._dialogue(attendant)
+            dialogue = self.dialogue(attendant)
             with (
                 desk_held(self.home.folder, f"an enrolment by {getpass.getuser()}"),
                 dialogue.enrolling(dialogue.devices_to_enrol(register, traits, among=self.desk.drivers)) as probes,
@@ -115,13 +121,35 @@ class Station:
         if samples is not None:
             summons = Summons(client, activity, frozenset(map(self._sensor, samples)), at_desk=False)
             return verify(Verification(register, self._models, summons), self._read(samples))
-        dialogue = self._dialogue(attendant)
+        dialogue = self.dialogue(attendant)
         verification = Verification(register, self._models, dialogue.summons(client, activity))
         with desk_held(self.home.folder, f"a verification by {getpass.getuser()}"):
             brief = verification.brief
             enrolled = set() if brief.claim.locked_out else {held.trait for held in brief.held}
             devices = [device for device in self.desk.choose(traits) if self.desk.drivers[device].trait in enrolled]
             return verify(verification, [dialogue.sample_to_verify(device, brief.slots) for device in devices])
+
+    def identify(
+        self,
+        samples: Samples | None = None,
+        *,
+        activity: str | None = None,
+        traits: Sequence[str] = (),
+        attendant: Attendant | None = None,
+    ) -> Identification:
+        """Search this home's own clients, from `samples` or from the devices. It is true only if one is identified."""
+        search = self._registers.own.search
+        if samples is not None:
+            summons = Summons("", activity, frozenset(map(self._sensor, samples)), at_desk=False)
+            return search.identify(summons, self._read(samples))
+        dialogue = self.dialogue(attendant)
+        with desk_held(self.home.folder, f"an identification by {getpass.getuser()}"):
+            devices = [each for each in self.desk.choose(traits) if self.desk.drivers[each].trait in search.traits()]
+            return search.identify(dialogue.summons("", activity), [dialogue.sample_to_verify(d, {}) for d in devices])
+
+    def vouch(self, decision: Decision) -> None:
+        """In shadow mode: staff have checked that this visitor was the client, so their scores may be used."""
+        self._registers.of(decision.client).vouch(decision.client, decision.time)
 
     def unlock(self, name: str) -> None:
         """Lift a lock-out, once the client's identity has been checked another way."""
@@ -146,7 +174,7 @@ class Station:
         """Check the whole audit trail and return the number of its entries. Raises VaultError if it was altered."""
         return self._vault.verify_audit()
 
-    def _dialogue(self, attendant: Attendant | None) -> "Dialogue":
+    def dialogue(self, attendant: Attendant | None) -> "Dialogue":
         from biostation.edge.station.dialogue import Dialogue
 
         return Dialogue(self.desk, self._vault, self._models, self.desk.attended_by(attendant or Attendant()))

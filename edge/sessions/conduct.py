@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeAlias
 
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.drivers.slot_unit import SlotUnit
 from biostation.edge.sessions.ledger import Conclusion, Ledger
 from biostation.edge.sessions.messages import Ending, EnrolRequest, TriggerRequest, Verdict, VerifyRequest
-from biostation.edge.sessions.scenario import Option, Source, next_together, sources_of
+from biostation.edge.sessions.scenario import Source, next_together, sources_of
 from biostation.edge.sessions.session import Session
 from biostation.edge.station.dialogue import Dialogue
 from biostation.edge.station.health import DeviceState
 from biostation.edge.station.supervision import SupervisedDesk
-from biostation.edge.vault import EnrolMode
+from biostation.edge.vault import EnrolMode, Purpose
 from biostation.edge.verifier.decision import Status, TraitResult
 from biostation.edge.verifier.enrolment import EnrolmentOrder
 from biostation.edge.verifier.home import Home
@@ -46,8 +46,11 @@ class Conduct:
     def verification(self, request: VerifyRequest) -> Iterator[Storing]:
         summons = self._dialogue.summons(request.client, request.activity, adaptive=True)
         verification = Verification(self.register, self.models, summons)
-        if not verification.brief.claim.locked_out:
-            self._gather(verification, sources_of(verification.brief, self.desk.drivers, self.states()))
+        brief = verification.brief
+        if brief.gathering and not brief.claim.locked_out:
+            self._ask_for_everything(verification)
+        elif not (brief.shadow or brief.claim.locked_out):
+            self._gather(verification, sources_of(brief, self.desk.drivers, self.states()))
 
         def store() -> Conclusion:
             decision = verification.conclude()
@@ -61,7 +64,11 @@ class Conduct:
     def enrolment(self, request: EnrolRequest, operator: str) -> Iterator[Storing]:
         devices = self._devices_for(request.traits)
         with self._dialogue.enrolling(devices) as probes:
-            enrol = self.register.prepare(EnrolmentOrder(request.client, EnrolMode(request.mode), operator, probes))
+            purposes = (Purpose.CALIBRATION,) if request.calibration_consent else ()
+            order = EnrolmentOrder(
+                request.client, EnrolMode(request.mode), operator, probes, request.distinct, purposes
+            )
+            enrol = self.register.prepare(order)
 
             def store() -> Conclusion:
                 return Conclusion(Verdict.ENROLLED, Ending.DONE, traits=[each.trait for each in enrol().traits])
@@ -94,25 +101,32 @@ class Conduct:
             waiting = [source for source in waiting if source not in together]
             options = [option for source in together for option in source.options]
             with ThreadPoolExecutor(len(options), thread_name_prefix="capture") as pool:
-                list(pool.map(partial(self._ask, verification), options))
+                list(pool.map(lambda option: self._ask(verification, option.trait, option.device), options))
             glance = verification.look()
             heard += [source for source in together if source.options[0].trait in glance.scored]
             if not glance.ask_more:
                 return
 
-    def _ask(self, verification: Verification, option: Option) -> None:
+    def _ask_for_everything(self, verification: Verification) -> None:
+        """Each enrolled trait, at the working device of the model that it was enrolled on."""
+        wanted = {(held.trait, held.device_model) for held in verification.brief.held if not held.of_a_unit}
+        drivers = [(each, self.desk.drivers[each]) for each, state in self.states().items() if state.usable]
+        for trait, device in {d.trait: each for each, d in drivers if (d.trait, d.device_model) in wanted}.items():
+            self._ask(verification, trait, device)
+
+    def _ask(self, verification: Verification, trait: str, device: str) -> None:
         """An unusable sample is never scored, so another try gives an impostor no further chance."""
-        self._wake(option.trait, option.device)
+        self._wake(trait, device)
         missed = None
         for _ in range(self.home.config.sessions.tries):
             hint = missed.note if missed else None
-            missed = verification.hear(self._dialogue.sample_to_verify(option.device, verification.brief.slots, hint))
+            missed = verification.hear(self._dialogue.sample_to_verify(device, verification.brief.slots, hint))
             self.session.check()
             if missed is None or missed.status is not Status.UNUSABLE:
                 break
         # An alarm looks like any other sample to the person, who must not learn from it.
         failed = missed is not None and missed.status in (Status.UNUSABLE, Status.DEVICE_FAULT)
-        self.session.show(option.trait, option.device, state="failed" if failed else "done", hint=None)
+        self.session.show(trait, device, state="failed" if failed else "done", hint=None)
 
     def _devices_for(self, names: Sequence[str]) -> list[str]:
         """Those that are named, which must work, or else one working device for each trait."""

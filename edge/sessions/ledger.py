@@ -25,7 +25,8 @@ from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.register import Register
 
 MOST_LISTED = 1000
-NAMELESS_ENDINGS = (Ending.POOR_SAMPLE, Ending.SPOOF_SUSPECTED, Ending.DEVICE_FAULT)  # their explanations name nobody
+# Their explanations name nobody.
+NAMELESS_ENDINGS = (Ending.POOR_SAMPLE, Ending.SPOOF_SUSPECTED, Ending.DEVICE_FAULT, Ending.DUPLICATE)
 
 
 @dataclass(frozen=True)

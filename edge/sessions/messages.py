@@ -73,6 +73,8 @@ class EnrolRequest(Strict):
     ] = ()
     mode: Literal["new", "add", "replace"] = "new"
     operator: Annotated[Name | None, Field(description="Who checked the ID. Default: the caller")] = None
+    calibration_consent: Annotated[bool, Field(description="Their scores may be kept to calibrate on")] = False
+    distinct: Annotated[bool, Field(description="They are no other client, whatever the duplicate check says")] = False
 
 
 class TriggerRequest(Strict):
@@ -108,6 +110,7 @@ class Ending(StrEnum):
     POOR_SAMPLE = "poor_sample"
     SPOOF_SUSPECTED = "spoof_suspected"
     DEVICE_FAULT = "device_fault"
+    DUPLICATE = "duplicate"  # the person seems to be enrolled under another name
     REFUSED = "refused"
     CANCELLED = "cancelled"
     TIMED_OUT = "timed_out"

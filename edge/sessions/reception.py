@@ -35,6 +35,7 @@ from biostation.edge.station.desk_lock import desk_held, name_holder
 from biostation.edge.station.health import DeviceHealth, DeviceState
 from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.vault import ClientSummary, UnknownClient, checked_name
+from biostation.edge.verifier.decision import Reason
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import CentreUnreachable, Register
@@ -153,9 +154,13 @@ class Reception:
     def rule(self, reference: str, caller: Caller, *, approve: bool, note: str | None = None) -> SessionView:
         caller.require(Scope.RULE)
         record = self._ledger.rule(reference, approve, note, caller)
-        if approve and record.at_centre and record.client:
+        if approve and record.client:
             with suppress(CentreUnreachable, UnknownClient):  # the approval stands, and so does a lock-out
-                self._registers.of(record.client).unlock(record.client, caller.name)
+                register = self._registers.of(record.client)
+                if record.at_centre:
+                    register.unlock(record.client, caller.name)
+                if record.reason == Reason.SHADOW and record.decision:
+                    register.vouch(record.client, record.decision["time"])
         self._changed(record)
         return record.view()
 

@@ -14,6 +14,7 @@ from biostation.edge.sessions.messages import Ending, Kind, SessionRecord, Verdi
 from biostation.edge.sessions.session import Stopped
 from biostation.edge.vault import UnknownClient
 from biostation.edge.verifier.decision import Reason
+from biostation.edge.verifier.enrolment import Duplicate
 from biostation.edge.verifier.register import CentreUnreachable, ClientChanged
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ FAILURES = {
     TryAgain: Ending.POOR_SAMPLE,
     SpoofSuspected: Ending.SPOOF_SUSPECTED,
     DeviceError: Ending.DEVICE_FAULT,
+    Duplicate: Ending.DUPLICATE,
     InputError: Ending.REFUSED,
 }
 

@@ -3,10 +3,12 @@
 import base64
 import hashlib
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat, load_pem_public_key
 
-from biostation.edge.sessions.messages import Result, Signed
+from biostation.core.validation import Strict
+from biostation.edge.sessions.messages import Signed
 from biostation.edge.vault import Vault
 
 
@@ -18,9 +20,25 @@ class Signer:
         self._key = Ed25519PrivateKey.from_private_bytes(vault.secret(f"{kind} signing key").secret)
         public = self._key.public_key()
         self.public_key_pem = public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode()
-        self.key_id = f"{kind}-{hashlib.sha256(public.public_bytes_raw()).hexdigest()[:16]}"
+        self.key_id = f"{kind}-{_fingerprint(public)}"
 
-    def sign(self, result: Result) -> Signed:
-        payload = result.model_dump_json()
+    def sign(self, document: Strict) -> Signed:
+        payload = document.model_dump_json()
         signature = base64.b64encode(self._key.sign(payload.encode())).decode()
         return Signed(payload=payload, signature=signature, key_id=self.key_id)
+
+
+def is_signed_by(signed: Signed, public_key_pem: str) -> bool:
+    """Whether this is the key that `key_id` names, and made the signature. Raises ValueError if it is no key."""
+    public = load_pem_public_key(public_key_pem.encode())
+    if not isinstance(public, Ed25519PublicKey) or signed.key_id.partition("-")[2] != _fingerprint(public):
+        return False
+    try:
+        public.verify(base64.b64decode(signed.signature), signed.payload.encode())
+    except InvalidSignature:
+        return False
+    return True
+
+
+def _fingerprint(public: Ed25519PublicKey) -> str:
+    return hashlib.sha256(public.public_bytes_raw()).hexdigest()[:16]

@@ -42,6 +42,7 @@ class Reason(StrEnum):
     SPOOF_SUSPECTED = "spoof_suspected"
     INVALID_SCORE = "invalid_score"
     LOCKED_OUT = "locked_out"
+    SHADOW = "shadow"
     NOT_STORED = "not_stored"
     CENTRE_UNREACHABLE = "centre_unreachable"
 

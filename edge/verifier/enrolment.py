@@ -2,19 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from biostation.core.errors import InputError
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.matcher import Matcher
-from biostation.edge.vault import EnrolMode, StoredTemplate, Vault
+from biostation.edge.vault import EnrolMode, Purpose, StoredTemplate, Vault
 from biostation.edge.verifier.decision import Origin, Presentation
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.probe import Probe, probe_of
 
 MOST_SAMPLES = 50  # of one trait
+
+DuplicateCheck: TypeAlias = Literal["clear", "inconclusive", "overruled"]
+
+
+class Duplicate(InputError):
+    """The person seems to be enrolled under another name. It names nobody: the caller may have no right to know."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Enrolment:
     client: str
     traits: tuple[EnrolledTrait, ...]
     test: bool
+    duplicate_check: DuplicateCheck = "inconclusive"
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,8 @@ class EnrolmentOrder:
     mode: EnrolMode
     operator: str  # who checked the ID and took the consent
     probes: Sequence[Probe]
+    distinct: bool = False  # the operator knows that they are nobody else who is enrolled
+    purposes: tuple[Purpose, ...] = ()  # that they consent to as well
 
 
 def enrolment_probes(models: ModelStore, given: Sequence[Presentation]) -> list[Probe]:
@@ -77,12 +86,22 @@ class PreparedEnrolment:
         for matcher in matchers:
             models.keep(matcher)
 
-    def store(self, vault: Vault) -> Enrolment:
+    def store(self, vault: Vault, duplicate_check: DuplicateCheck) -> Enrolment:
         order, slots = self._order, [probe.slot for probe in self._order.probes if probe.slot]
-        vault.enrol(
-            order.client, self._templates, mode=order.mode, operator=order.operator, digests=self._digests, slots=slots
-        )
-        return Enrolment(order.client, tuple(self._traits), test=not vault.live)
+        with vault.transaction():
+            vault.enrol(
+                order.client,
+                self._templates,
+                mode=order.mode,
+                operator=order.operator,
+                digests=self._digests,
+                slots=slots,
+            )
+            if order.purposes:
+                vault.give_consent(order.client, order.purposes, order.operator)
+            if duplicate_check == "overruled":
+                vault.record_event("duplicate check overruled", order.client, {"operator": order.operator})
+        return Enrolment(order.client, tuple(self._traits), not vault.live, duplicate_check)
 
 
 def _matcher_for_all(models: ModelStore, probes: Sequence[Probe]) -> Matcher[Any]:

@@ -105,8 +105,15 @@ class ModelStore:
         """Use this model for new templates from now on."""
         self.keep(matcher)
         if calibration:
-            _write(self._calibration_file(matcher.model_id, calibration.device_model), calibration)
+            self.calibrate(calibration)
         _write(self._folder / f"{matcher.name}.json", Choice(model_id=matcher.model_id))
+
+    def calibrate(self, calibration: Calibration) -> None:
+        self.keep(self.find(calibration.model_id) or self.load(calibration.model_id))
+        _write(self._calibration_file(calibration.model_id, calibration.device_model), calibration)
+
+    def starter(self, matcher: Matcher[Any]) -> Calibration:
+        return _read(Calibration, STARTER_CALIBRATIONS / f"{matcher.name}.json")
 
     def calibrations(self, model_id: str, device_model: str, *, live: bool) -> list[Calibration]:
         """Those that may be used, most fitting first. A live home takes only one made for this device model."""

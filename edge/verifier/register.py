@@ -51,6 +51,7 @@ class Held:
     device_model: str
     of_a_unit: bool  # that keeps the real template itself
     calibrations: Mapping[str, Calibration]  # the largest for each device model of the summons that has one
+    adaptable: bool = False  # a flawless sample's features are wanted among the renewals
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Brief:
     held: tuple[Held, ...] = ()  # newest first
     standing: Standing = field(default_factory=Standing)
     slots: Mapping[str, int] = field(default_factory=dict)
+    shadow: bool = False  # staff will decide
+    gathering: bool = False  # and the client lets their scores be kept to calibrate on
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Trial(Protocol):
         """A look that goes badly counts as a failure at once, or an impostor would walk away when asked for more."""
 
     def conclude(self, news: Sequence[Testimony], renewals: Sequence[Probe] = ()) -> Decision:
-        """Decide and store. `renewals` are features of the same samples by models that are new to the client."""
+        """Decide and store. `renewals` are features of the same samples to make new templates of."""
 
 
 class Register(Protocol):
@@ -106,6 +109,9 @@ class Register(Protocol):
         """Nothing is stored until the result is called."""
 
     def unlock(self, client: str, operator: str) -> None: ...
+
+    def vouch(self, client: str, decided_at: str) -> None:
+        """Staff know that the visitor was the client, so what shadow mode gathered then may be used."""
 
     def erase(self, client: str, operator: str) -> None: ...
 

@@ -10,7 +10,8 @@ from biostation.core.errors import InputError
 from biostation.core.samples import UnitAnswer
 from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.modalities import TRAITS
-from biostation.edge.vault import Standing, StoredTemplate
+from biostation.edge.vault import Purpose, Standing, StoredTemplate
+from biostation.edge.verifier.adaptation import blended, is_due
 from biostation.edge.verifier.decision import Decision, Origin, Reason, Status, TraitResult
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
@@ -19,6 +20,7 @@ from biostation.edge.verifier.probe import Probe
 from biostation.edge.verifier.register import LOOKS, Brief, ClientChanged, Glance, Held, Summons, Testimony
 from biostation.edge.verifier.renewal import renewed_templates
 from biostation.edge.verifier.rules import ClientRule
+from biostation.edge.verifier.shadow import gather, in_shadow, left_to_staff
 
 MORE_MAY_HELP = (Reason.NO_MATCH, Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
 
@@ -28,6 +30,7 @@ class Heard:
     result: TraitResult
     device_model: str = ""
     digests: tuple[bytes, ...] = ()
+    enrolled_score: float | None = None  # before an adapted template had its say
 
 
 @dataclass
@@ -53,9 +56,16 @@ def require_live(given: Origin, label: str) -> None:
 
 class VaultTrial:
     def __init__(
-        self, home: Home, models: ModelStore, summons: Summons, minutes: Minutes | None = None, *, scores: bool = True
+        self,
+        home: Home,
+        models: ModelStore,
+        summons: Summons,
+        minutes: Minutes | None = None,
+        *,
+        scores: bool = True,
+        bar: tuple[str, Activity] | None = None,
     ) -> None:
-        """Without `scores` it can only give its brief, and reads no template."""
+        """Without `scores` it can only give its brief, and reads no template. `bar` is an activity of our own."""
         self._config, self._vault, self._models, self._summons = home.config, home.vault, models, summons
         self._client = summons.client
         self._snapshot = self._vault.snapshot(self._client, arrays=scores)
@@ -65,15 +75,23 @@ class VaultTrial:
         self._standing = replace(standing, failures=max(standing.failures - self.minutes.charged, 0))
         at_desk = {trait for trait, _ in summons.sensors if summons.at_desk}
         self._expected = at_desk & {template.trait for template in self._templates}
-        self.claim = self._claim()
+        self.claim = self._claim(bar)
 
     @cached_property
     def brief(self) -> Brief:
-        return Brief(self.claim, tuple(map(self._held, self._templates)), self._standing, self._snapshot.slots)
+        held = tuple(self._held(template) for template in self._templates if not template.adapted)
+        shadow = in_shadow(self._config, self.claim, [each for each in held if each.trait in self._expected])
+        gathering = shadow and Purpose.CALIBRATION in self._snapshot.purposes
+        return Brief(self.claim, held, self._standing, self._snapshot.slots, shadow, gathering)
 
-    def look(self, news: Sequence[Testimony]) -> Glance:
+    def weigh(self, news: Sequence[Testimony]) -> Decision:
+        """What the decision would be. Nothing is stored or charged, so it must never reach a caller."""
         self._hear(news)
         decision = decide(self.claim, self._hearings(), self._rule.fitted)
+        return left_to_staff(decision) if self.brief.shadow else decision
+
+    def look(self, news: Sequence[Testimony]) -> Glance:
+        decision = self.weigh(news)
         if decision.counts_as_failure and not self.minutes.charged:
             with self._vault.transaction():
                 self._require_same_client()
@@ -81,7 +99,7 @@ class VaultTrial:
                 self._vault.set_standing(self._client, replace(standing, failures=standing.failures + 1))
             self.minutes.charged = True
         scored = frozenset(result.trait for result in decision.traits if result.status is Status.SCORED)
-        weighed = any(each.trait in scored for each in news) and self._could_suffice(decision)
+        weighed = any(each.trait in scored for each in news) and self.could_suffice(decision)
         self.minutes.looks += weighed
         hopeless = weighed and (decision.evidence or 0) < -(decision.threshold or 0)
         return Glance(scored, decision.reason in MORE_MAY_HELP and not hopeless and self.minutes.looks < LOOKS)
@@ -91,16 +109,17 @@ class VaultTrial:
         self._hear(news)
         with self._vault.transaction():
             self._require_same_client()
-            hearings = self._hearings()
-            decision = decide(self.claim, hearings, self._rule.fitted)
+            decision = self.weigh([])
             where = {"station": self._summons.station} if self._summons.station else {}
             self._vault.record_decision(self._client, asdict(decision) | where, self._digests())
             if self._summons.at_desk:
                 self._update_standing(decision)
             if decision.accepted:
                 self._rule.learn(decision)
-                for template in renewed_templates(self._models, self.claim, renewals, hearings, self._templates):
-                    self._vault.add_template(self._client, template, reason="strong acceptance")
+                self._renew(renewals)
+            if self.brief.gathering and decision.reason is Reason.SHADOW:
+                probes = [each for each in news if isinstance(each, Probe)]
+                gather(self._vault, self._models, self._client, probes, decision.time)
         return decision
 
     def calibrations(self, model_id: str, device_model: str) -> list[Calibration]:
@@ -109,10 +128,21 @@ class VaultTrial:
         rates = self._config.vein_unit
         return [Calibration.from_error_rates(model_id, device_model, rates.fmr, rates.fnmr)] if rates else []
 
-    def _claim(self) -> Claim:
+    def _renew(self, renewals: Sequence[Probe]) -> None:
+        if not renewals:
+            return
+        anchored = [
+            replace(each, result=replace(each.result, score=self.minutes.heard[each.result.trait].enrolled_score))
+            for each in self._hearings()
+        ]
+        for template in renewed_templates(self._models, self.claim, renewals, anchored, self._templates):
+            store = self._vault.adapt if template.adapted else self._vault.add_template
+            store(self._client, template, reason="strong acceptance")
+
+    def _claim(self, bar: tuple[str, Activity] | None) -> Claim:
         name = self._summons.activity or self._config.default_activity
+        name, activity = bar or (name, self._config.activity(name))
         locked_out = self._summons.at_desk and is_locked_out(self._standing, self._config)
-        activity = self._config.activity(name)
         claim = Claim(self._client, name, activity, self._config.fusion, not self._vault.live, locked_out)
         return replace(claim, activity=self._each_look(activity), may_retry=False) if self._summons.adaptive else claim
 
@@ -122,7 +152,7 @@ class VaultTrial:
         needed = activity.sources + (self._standing.failures > 0 and len(sources) > activity.sources)
         return Activity.model_construct(target_fmr=activity.target_fmr / LOOKS, sources=needed)
 
-    def _could_suffice(self, decision: Decision) -> bool:
+    def could_suffice(self, decision: Decision) -> bool:
         """Were these traits held against a threshold? It does not depend on their scores."""
         sources = {TRAITS[result.trait].source for result in decision.traits if result.status is Status.SCORED}
         return len(sources) >= self.claim.activity.sources and decision.reason is not Reason.UNSUPPORTED_TARGET
@@ -131,7 +161,8 @@ class VaultTrial:
         trait, model_id = template.trait, template.model_id
         found = {model: self.calibrations(model_id, model) for gives, model in self._summons.sensors if gives == trait}
         largest = {model: min(each, key=lambda one: one.lowest_fmr) for model, each in found.items() if each}
-        return Held(trait, model_id, template.device_model, self._of_a_unit(model_id), largest)
+        adaptable = is_due(self._models.load(model_id), self._templates)
+        return Held(trait, model_id, template.device_model, self._of_a_unit(model_id), largest, adaptable)
 
     def _of_a_unit(self, model_id: str) -> bool:
         return UnitAnswer in self._models.load(model_id).sample_types
@@ -142,18 +173,27 @@ class VaultTrial:
             if each.trait in self.minutes.heard:
                 raise InputError(f"{each.trait} is given more than once", "Verify with one sample of each trait.")
             if isinstance(each, Probe):
-                self.minutes.heard[each.trait] = Heard(self._score(each), each.device_model, each.digests)
+                self.minutes.heard[each.trait] = self._heard(each)
             elif each.status is Status.SCORED:
                 raise InputError(f"{each.trait} came with a score instead of features", "Only the vault's side scores.")
             else:
                 self.minutes.heard[each.trait] = Heard(each)
 
-    def _score(self, probe: Probe) -> TraitResult:
+    def _heard(self, probe: Probe) -> Heard:
+        result = enrolled = self._score(probe, adapted=False)
+        if enrolled.score is not None and (recent := self._score(probe, adapted=True).score) is not None:
+            calibration = self.calibrations(probe.model_id, probe.device_model)[0]
+            result = replace(enrolled, score=blended(enrolled.score, recent, calibration))
+        return Heard(result, probe.device_model, probe.digests, enrolled.score)
+
+    def _score(self, probe: Probe, *, adapted: bool) -> TraitResult:
         if self._vault.live:
             require_live(probe.origin, probe.label)
         result = TraitResult(probe.trait, Status.OTHER_MODEL, probe.origin, model_id=probe.model_id)
         suited = [
-            each.arrays for each in self._templates if (each.trait, each.model_id) == (probe.trait, probe.model_id)
+            each.arrays
+            for each in self._templates
+            if (each.trait, each.model_id, each.adapted) == (probe.trait, probe.model_id, adapted)
         ]
         if not suited:
             return replace(result, note=f"The client has no template of the model {probe.model_id}.")

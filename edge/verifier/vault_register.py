@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from biostation.edge.vault import EnrolMode, UnknownClient
-from biostation.edge.verifier.enrolment import Enrolment, EnrolmentOrder, PreparedEnrolment
+from biostation.edge.verifier.enrolment import Duplicate, DuplicateCheck, Enrolment, EnrolmentOrder, PreparedEnrolment
+from biostation.edge.verifier.gallery import Gallery
 from biostation.edge.verifier.home import Home
+from biostation.edge.verifier.identification import Finding, Search
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import ClientStatus, Register, Summons
+from biostation.edge.verifier.shadow import vouch
 from biostation.edge.verifier.trial import VaultTrial, is_locked_out
 
 
@@ -18,6 +21,7 @@ class VaultRegister:
 
     def __init__(self, home: Home, models: ModelStore) -> None:
         self._home, self._vault, self._models = home, home.vault, models
+        self.search = Search(home, models, Gallery(home.vault, models))
 
     def transaction(self) -> AbstractContextManager[None]:
         return self._vault.transaction()
@@ -37,7 +41,10 @@ class VaultRegister:
         self._vault.check_enrolment(client, mode)
 
     def prepare(self, order: EnrolmentOrder) -> Callable[[], Enrolment]:
-        return partial(PreparedEnrolment(self._models, order).store, self._vault)
+        return partial(PreparedEnrolment(self._models, order).store, self._vault, self._duplicate_check(order))
+
+    def vouch(self, client: str, decided_at: str) -> None:
+        vouch(self._vault, client, decided_at)
 
     def unlock(self, client: str, operator: str) -> None:
         self._vault.unlock(client, operator)
@@ -49,6 +56,15 @@ class VaultRegister:
 
     def note(self, event: str, client: str | None, details: Mapping[str, object]) -> None:
         self._vault.record_event(event, client, details)
+
+    def _duplicate_check(self, order: EnrolmentOrder) -> DuplicateCheck:
+        finding = self.search.duplicates(order.client, order.probes)
+        if finding not in (Finding.IDENTIFIED, Finding.SEVERAL):
+            return "clear" if finding is Finding.NOBODY else "inconclusive"
+        if not order.distinct:
+            remedy = "`biostation identify` shows as whom. For a twin or a look-alike, enrol again with --distinct."
+            raise Duplicate("This person seems to be enrolled already, under another name", remedy)
+        return "overruled"
 
 
 @dataclass(frozen=True)

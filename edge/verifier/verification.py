@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from biostation.core.errors import InputError, SpoofSuspected, TryAgain, VaultError
 from biostation.edge.modalities import TRAITS
+from biostation.edge.modalities.matcher import Matcher
 from biostation.edge.verifier.decision import Decision, Origin, Outcome, Presentation, Reason, Status, TraitResult
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.policy import Claim, decide
@@ -23,6 +26,7 @@ class Verification:
         self.brief = self._trial.brief
         self._news: dict[str, Testimony] = {}
         self._flawless: list[Presentation] = []
+        self._to_adapt: list[Probe] = []
 
     def hear(self, given: Presentation | TraitResult) -> TraitResult | None:
         """Take a trait's sample. Returns the reason if it gives no features; an unusable file raises."""
@@ -36,7 +40,7 @@ class Verification:
         return self._trial.look(self._take_news())
 
     def conclude(self) -> Decision:
-        return self._trial.conclude(self._take_news(), self._renewals())
+        return self._trial.conclude(self._take_news(), [*self._renewals(), *self._to_adapt])
 
     def _take_news(self) -> list[Testimony]:
         return [self._news.pop(trait) for trait in list(self._news)]
@@ -56,18 +60,13 @@ class Verification:
                 continue
             note = uncalibrated(presentation.device_model)
             result = replace(result, status=Status.NOT_CALIBRATED, note=note, model_id=held.model_id)
-            if presentation.device_model not in held.calibrations:
+            if presentation.device_model not in held.calibrations and not self.brief.gathering:
                 continue
-            try:
-                probe = probe_of(matcher, presentation)
-            except TryAgain as error:
-                if presentation.origin is Origin.FILE:
-                    raise
-                return replace(result, status=Status.UNUSABLE, note=error.remedy)
-            except SpoofSuspected as error:
-                return replace(result, status=Status.SPOOF_SUSPECTED, note=f"{error.cause}.")
-            if probe.features.quality == 1:
+            probe = testimony_of(matcher, presentation)
+            if isinstance(probe, Probe) and probe.features.quality == 1:
                 self._flawless.append(presentation)
+                if held.adaptable:
+                    self._to_adapt.append(probe)
             return probe
         return result
 
@@ -80,6 +79,19 @@ class Verification:
                 with suppress(TryAgain, SpoofSuspected):
                     renewals.append(probe_of(model, presentation))
         return renewals
+
+
+def testimony_of(matcher: Matcher[Any], given: Presentation) -> Testimony:
+    """An unusable file raises."""
+    missed = partial(TraitResult, given.trait, origin=given.origin, model_id=matcher.model_id)
+    try:
+        return probe_of(matcher, given)
+    except TryAgain as error:
+        if given.origin is Origin.FILE:
+            raise
+        return missed(Status.UNUSABLE, note=error.remedy)
+    except SpoofSuspected as error:
+        return missed(Status.SPOOF_SUSPECTED, note=f"{error.cause}.")
 
 
 def verify(verification: Verification, given: Sequence[Presentation | TraitResult]) -> Decision:

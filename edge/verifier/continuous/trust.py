@@ -20,6 +20,8 @@ class Cause(StrEnum):
     STRANGE_WALK = "strange_walk"
     TIME_RAN_OUT = "time_ran_out"
     STREAM_BROKE = "stream_broke"
+    STREAM_ENDED = "stream_ended"
+    CONSENT_WITHDRAWN = "consent_withdrawn"
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Trust:
 
     def __init__(self, matcher: Matcher[Any], habits: Habits) -> None:
         self._matcher, self._habits = matcher, habits
-        self.trusted = False
+        self.trusted, self._heard_s = False, 0.0
 
     def grant(self, time_s: float) -> TrustEvent:
         self._stretches = Stretches(self._matcher)  # the steps before the fingerprint may be anyone's

@@ -1,0 +1,1 @@
+"""Thresholds from a site's own people, alone or pooled with other branches'."""

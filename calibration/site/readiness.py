@@ -1,0 +1,48 @@
+"""Which activities a site's calibrations can serve, and how many more people the others need."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+from biostation.core.config import Config
+from biostation.edge.fusion.calibrating import FEWEST_TRIALS, RULE_OF_THREE
+from biostation.edge.fusion.calibration import Calibration
+from biostation.edge.fusion.evidence import Panel, Witness
+from biostation.edge.modalities import TRAITS
+from biostation.edge.verifier.register import LOOKS
+
+
+@dataclass(frozen=True)
+class Readiness:
+    activity: str
+    target_fmr: float
+    traits: int  # independent ones, the fewest that the activity takes
+    ready: bool
+    more_people: int  # at least; each must give that many traits
+
+
+def readiness(config: Config, calibrations: Iterable[Calibration], people: dict[str, int]) -> list[Readiness]:
+    """`people` is how many have been scored, by model id."""
+    witnesses = [Witness(_source(each.model_id), each) for each in calibrations]
+    by_source: dict[str, int] = {}
+    for model_id, count in people.items():
+        by_source[_source(model_id)] = max(count, by_source.get(_source(model_id), 0))
+    found = []
+    for name, activity in config.every_activity.items():
+        target = activity.target_fmr / LOOKS
+        panels = (Panel(chosen, config.fusion) for chosen in combinations(witnesses, activity.sources))
+        ready = any(panel.sources == activity.sources and panel.supports(target) for panel in panels)
+        have = [*sorted(by_source.values(), reverse=True), *[0] * activity.sources][activity.sources - 1]
+        more = 0 if ready else max(people_for(target ** (1 / activity.sources)) - have, 1)
+        found.append(Readiness(name, activity.target_fmr, activity.sources, ready, more))
+    return found
+
+
+def people_for(fmr: float) -> int:
+    """So many have enough pairs among them to show this rate in one trait."""
+    return max(FEWEST_TRIALS, math.ceil((1 + math.sqrt(1 + 8 * RULE_OF_THREE / fmr)) / 2))
+
+
+def _source(model_id: str) -> str:
+    return TRAITS[model_id.partition("-")[0]].source
