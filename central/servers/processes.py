@@ -112,7 +112,7 @@ class Mongo(Server):
                     stranger.admin.command("replSetInitiate", {"_id": DATABASE, "members": members})
             self._await(lambda: _is_primary(stranger))
             with suppress(OperationFailure):  # MongoDB lets a local stranger make the first account, and no other
-                stranger.admin.command("createUser", "admin", pwd=self.site.plan.admin_password, roles=["root"])
+                stranger.admin.command("createUser", "admin", pwd=self.site.plan.root_password, roles=["root"])
         with MongoClient[Any](self.site.mongo_uri("admin")) as admin:
             if not admin.admin.command("usersInfo", "worker")["users"]:
                 roles = [{"role": "readWrite", "db": DATABASE}]

@@ -40,7 +40,8 @@ class Plan(Strict):
     format: Literal[1] = 1
     host: HostName = LOOPBACK  # by which stations and workers know this machine
     ports: Ports = Ports()
-    admin_password: str = Field(default_factory=secrets.token_hex, repr=False)
+    admin_password: str = Field(default_factory=secrets.token_hex, repr=False)  # RabbitMQ's
+    root_password: str = Field(default_factory=secrets.token_hex, repr=False)  # MongoDB's
     worker_password: str = Field(default_factory=secrets.token_hex, repr=False)
 
 
@@ -74,7 +75,8 @@ class Site:
         return self.folder / "ca.pem"
 
     def mongo_uri(self, account: Literal["admin", "worker"] | None, database: str = DATABASE) -> str:
-        password = self.plan.admin_password if account == "admin" else self.plan.worker_password
+        password = self.plan.root_password if account == "admin" else self.plan.worker_password
         login = f"{account}:{password}@" if account else ""
         options = {"authSource": "admin", "tls": "true", "tlsCAFile": self.authority_file, "directConnection": "true"}
-        return f"mongodb://{login}{LOOPBACK}:{self.plan.ports.mongo}/{database}?{urlencode(options)}"
+        host = self.plan.host if account == "worker" else LOOPBACK
+        return f"mongodb://{login}{host}:{self.plan.ports.mongo}/{database}?{urlencode(options)}"

@@ -1,0 +1,1 @@
+"""The centre as its administrator runs it, and a running station's link to it."""

@@ -1,0 +1,45 @@
+"""A centre is a home whose vault is in MongoDB."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from biostation.central.access import ACCESS_NAME, Access
+from biostation.central.accounts import BrokerAccounts
+from biostation.central.books import Books
+from biostation.central.roster import Roster
+from biostation.core.storage import write_atomically
+from biostation.edge.vault import Vault
+from biostation.edge.verifier.home import VAULT_NAME, Home, config_of, key_file_of
+
+
+@dataclass(frozen=True)
+class Centre:
+    home: Home
+    access: Access
+    books: Books
+    roster: Roster
+
+    @classmethod
+    def open(cls, folder: Path, key_file: Path | None = None) -> Self:
+        access = Access.read(folder)
+        home = Home.open(folder, key_file=key_file)
+        return cls(home, access, Books(access.database_url), Roster(home.vault, access))
+
+    @classmethod
+    def create(cls, folder: Path, access: Access, *, live: bool, key_file: Path | None = None) -> Self:
+        """On servers that are running. One that was cut short can be made again."""
+        key_file = key_file or key_file_of(folder, config_of(folder))
+        Vault.create(folder / VAULT_NAME, live=live, key_file=key_file, url=access.database_url).close()
+        BrokerAccounts(access).admit_workers()
+        write_atomically(folder / ACCESS_NAME, access.model_dump_json(indent=2).encode())
+        centre = cls.open(folder, key_file)
+        centre.books.prepare()
+        return centre
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.books.close()
+        self.home.vault.close()

@@ -1,0 +1,1 @@
+"""The station's end. It needs neither pika nor pymongo."""
