@@ -2,8 +2,8 @@
 
 import asyncio
 
-from bleak import AdvertisementData, BleakScanner
-from bleak.backends.scanner import BaseBleakScanner
+from bleak import BleakScanner
+from bleak.backends.scanner import AdvertisementData, BaseBleakScanner
 from bleak.exc import BleakError
 
 from biostation.core.errors import DeviceError, Fault
@@ -24,19 +24,23 @@ DRIVERS_BY_NAME = {"MetaWear": "metawear-pen", "WT9": "witmotion-ble", "BWT9": "
 
 def wireless_sensors(scan_s: float, backend: type[BaseBleakScanner] | None = None) -> list[Found]:
     """The nearest first. Passers-by's phones and watches are left out."""
-    scan = BleakScanner.discover(scan_s, return_adv=True, backend=backend)
     try:
-        heard = asyncio.run(asyncio.wait_for(scan, scan_s + ADAPTER_DEADLINE_S))
+        heard = asyncio.run(asyncio.wait_for(_listen(scan_s, backend), scan_s + ADAPTER_DEADLINE_S))
     except (BleakError, OSError, EOFError):
         remedy = "For wireless sensors, plug in an adapter, start BlueZ and run `bluetoothctl power on`."
         raise DeviceError(Fault.ABSENT, "Bluetooth is not available", remedy) from None
     found = []
-    for device, advert in sorted(heard.values(), key=lambda pair: -pair[1].rssi):
+    for address, advert in sorted(heard.items(), key=lambda pair: -pair[1].rssi):
         if driver := _driver_for(advert):
             description = f"{printable(advert.local_name)} ({advert.rssi} dBm)".strip()
-            address = device.address
             found.append(Found("bluetooth", address, description, driver, {"address": address}, address))
     return found
+
+
+async def _listen(scan_s: float, backend: type[BaseBleakScanner] | None) -> dict[str, AdvertisementData]:
+    async with BleakScanner(backend=backend) as scanner:
+        await asyncio.sleep(scan_s)
+    return {device.address: advert for device, advert in scanner.discovered_devices_and_advertisement_data.values()}
 
 
 def _driver_for(advert: AdvertisementData) -> str | None:

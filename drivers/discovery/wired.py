@@ -22,10 +22,10 @@ def serial_ports() -> Iterator[Found]:
     for node in _usb_nodes("tty"):
         yield Found("serial", node.path, node.description, None, {"port": node.identity}, twin=node.twin)
     for name in node_names("tty"):
-        node, path = usb_identity.CLASSES / "tty" / name, str(usb_identity.NODES / name)
+        uart, path = usb_identity.CLASSES / "tty" / name, str(usb_identity.NODES / name)
         if name.startswith("rfcomm"):
             yield Found("serial", path, "Bluetooth serial port", None, {"port": path})
-        elif attribute(node, "type") not in NO_UART and not identify(node):
+        elif attribute(uart, "type") not in NO_UART and not identify(uart):
             yield Found("serial", path, "built-in serial port", None, {"port": path})
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from biostation.cli.guards import confirm
 from biostation.cli.options import HomeOption, JsonOption
 from biostation.cli.output import print_json, warn
 from biostation.core.errors import InputError
@@ -137,10 +138,7 @@ def undo(
     from biostation.workflows.setup.layout import Layout
 
     layout = Layout.chosen(home, root)
-    if not (yes or dry_run):
-        if not sys.stdin.isatty():
-            raise InputError("This stops the station, and there is no terminal to ask on", "Give --yes.")
-        typer.confirm("Stop the station and remove its service?", abort=True, err=True)
+    confirm("Stop the station and remove its service?", yes or dry_run)
     system.undo(layout, changes := Changes(dry_run))
     _report(changes, as_json)
 

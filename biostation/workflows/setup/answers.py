@@ -44,7 +44,8 @@ def read_answers(path: Path) -> Answers:
     table = validated(SetupTable, values.pop("setup", {}), f"{path}, [setup]")
     validated(Config, values, str(path))
     files = {key: path.parent / value.expanduser() for key, value in table if isinstance(value, Path)}
-    table, devices = table.model_copy(update=files), values.pop("devices", None)
+    table = table.model_copy(update=files)
+    devices: dict[str, dict[str, Any]] | None = values.pop("devices", None)
     _check_places(devices or {}, path)
     password = read_text(table.password_file, most_megabytes=1).rstrip("\r\n") if table.password_file else None
     return Answers(table, values, devices, None if password is None else checked_password(password))

@@ -15,7 +15,7 @@ from biostation.edge.verifier.home import FIRST_BOOT_NAME, Home, key_file_of
 from biostation.workflows.setup import system
 from biostation.workflows.setup.answers import Answers
 from biostation.workflows.setup.binding import ADDRESSED_DRIVERS, Binder, Unbindable, at_address, identity_in
-from biostation.workflows.setup.certificate import CERTIFICATE, CertificateImport, request_certificate
+from biostation.workflows.setup.certificate import CERTIFICATE, REQUEST, CertificateImport, request_certificate
 from biostation.workflows.setup.changes import Changes
 from biostation.workflows.setup.kernels import compile_kernels
 from biostation.workflows.setup.layout import SYSTEM_KEY, Layout
@@ -80,7 +80,8 @@ class Installation:
         if self._is_new and changes.step(f"make a {'live' if self._live else 'test'} vault and its key"):
             with Home.create(layout.home, config, live=self._live, key_file=key_file).vault as vault:
                 key_file = vault.key_file
-        if self._answers.setup.request_certificate and not (layout.home / CERTIFICATE).exists():
+        first_request = self._answers.setup.request_certificate and not (layout.home / CERTIFICATE).exists()
+        if first_request or (layout.home / REQUEST).exists():  # an open one follows a change of name
             request_certificate(file, changes)
         if layout.root:
             system.give_to_service(layout.home, layout, changes)

@@ -60,7 +60,7 @@ def _choose_devices(binder: Binder, installer: Installer) -> dict[str, dict[str,
             installer.tell(str(error))
     if not any(table["driver"] == "gazepoint" for table in before.values()):
         question = "The address of the Gazepoint's computer"
-        if (address := installer.ask(question, NONE, lambda given: given == NONE or _reach(given))) != NONE:
+        if (address := installer.ask(question, NONE, _check_tracker)) != NONE:
             chosen[binder.free_name("gazepoint")] = {"driver": "gazepoint", "at": address}
     return chosen
 
@@ -85,9 +85,10 @@ def _driver_for(found: Found, binder: Binder, installer: Installer) -> str | Non
     return None if answer == NONE else answer
 
 
-def _reach(address: str) -> None:
+def _check_tracker(address: str) -> None:
     try:
-        eye_tracker(address)
+        if address != NONE:
+            eye_tracker(address)
     except DeviceError as error:
         raise InputError(error.cause, f"{error.remedy} Or answer {NONE}, and bind it later.") from None
 

@@ -1,7 +1,7 @@
 """`devices`: what is there, set against what station.toml has bound."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from biostation.drivers.discovery import Found, discover
@@ -29,9 +29,8 @@ def take_inventory(home: Path, *, scan_s: float, probe: Sequence[str], gazepoint
     listed = []
     for found in survey.found:
         name = bound_name(found, bound)
-        listed.append(
-            Listed(**vars(found) | {"driver": bound[name]["driver"] if name else found.driver}, bound_as=name)
-        )
+        driver = bound[name]["driver"] if name else found.driver
+        listed.append(replace(Listed(**vars(found)), driver=driver, bound_as=name))
     simulated = [name for name, table in bound.items() if "simulator" in table]
     accounted_for = {*simulated, *(each.bound_as for each in listed)}
     return Inventory(listed, [name for name in bound if name not in accounted_for], simulated, survey.notes)

@@ -22,6 +22,7 @@ RULES = Path("/etc/udev/rules.d/70-biostation.rules")
 SYSTEMD_RUNS = Path("/run/systemd/system")
 UDEV_RUNS = Path("/run/udev/control")
 HIDDEN_FROM_SERVICE = ("/home", "/root", "/tmp", "/var/tmp")
+DISKS = ("/mnt", "/media", "/srv", "/var/backups")
 HEADING = "# `biostation setup` writes this file anew. Make your changes with `systemctl edit`.\n"
 PLAIN_PATH = re.compile(r"[\w./+-]+")  # means nothing but itself in a unit file
 
@@ -82,12 +83,14 @@ def give_to_service(folder: Path, layout: Layout, changes: Changes) -> None:
 
 
 def prepare_backup_folder(folder: Path, layout: Layout, changes: Changes) -> None:
-    """A folder with other people's files is never taken over, and none is made where a disk is missing."""
-    here, user = layout.outside(folder), _service_user(layout)
-    if here.parent.is_dir() and _is_empty(here):
+    """The service can edit station.toml, so root gives it only an empty folder, and only where disks belong."""
+    here, user = layout.outside(folder).resolve(), _service_user(layout)
+    if here.parent.is_dir() and _is_empty(here) and any(layout.outside(Path(top)) in here.parents for top in DISKS):
         give_to_service(here, layout, changes)
     elif not (user and here.exists() and here.stat().st_uid == user[0]):
-        changes.left_to_do.append(f"Mount {folder} for the backups, and let the user {SERVICE_USER} write there.")
+        changes.left_to_do.append(
+            f"For the backups, mount {folder}, let {SERVICE_USER} write there, and run this again."
+        )
 
 
 def start(layout: Layout, changes: Changes) -> None:

@@ -73,3 +73,10 @@ def test_a_pair_that_was_made_elsewhere_comes_with_the_answers(setup, home, answ
     file = answers('[setup]\nbroker = "b:8884"\nca_file = "ca.crt"\ncertificate_file = "ca.crt"\nkey_file = "key"')
     assert any("names 'bank'" in line for line in setup("--from", file).json["left_to_do"])
     assert loads(home) and config_of(home).mqtt.port == 8884
+
+
+def test_an_open_request_follows_the_stations_name(setup, home):
+    setup()
+    setup("request-certificate")
+    setup("--name", "desk-2")
+    assert x509.load_pem_x509_csr((home / "tls/request.csr").read_bytes()).subject.rfc4514_string() == "CN=desk-2"

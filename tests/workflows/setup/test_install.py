@@ -105,6 +105,17 @@ def test_undo_keeps_the_vault_and_setup_brings_the_station_back(setup, cli, root
     assert files_in(root) == installed
 
 
+def test_a_restored_home_becomes_a_station_on_another_computer(setup, cli, root, tmp_path):
+    first, other, backups = setup("--root", root).json, tmp_path / "other", tmp_path / "backups"
+    (key := tmp_path / "recovery").write_text(first["recovery_key"])
+    backups.mkdir()
+    assert cli("backup", "--to", backups, "--home", root / HOME).status == 0
+    assert cli("restore", backups, "--recovery-key", key, "--no-later-removals", "--home", other / HOME).status == 0
+    second = setup("--root", other).json
+    assert (second["name"], second["password"], second["recovery_key"]) == (first["name"], None, None)
+    assert second["key_file"] == str(other / "etc/biostation/vault.key")
+
+
 def test_a_run_that_was_cut_short_is_finished_by_the_next(setup, root, monkeypatch):
     with monkeypatch.context() as broken:
         broken.setattr(system, "start", lambda layout, changes: changes.run("false"))
@@ -116,6 +127,12 @@ def test_a_folder_with_other_files_is_not_given_to_the_service(setup, root):
     (root / "srv").mkdir(parents=True)
     (root / "srv/ledger").write_text("not ours")
     assert "other files" in setup("--root", root, "--home", root / "srv").json["cause"]
+
+
+def test_the_settings_cannot_make_root_give_away_a_folder_of_the_system(setup, root, answers):
+    left = setup("--root", root, "--from", answers('[backups]\nfolder = "/mnt/../etc/cron.d"')).json["left_to_do"]
+    assert any("For the backups" in line for line in left)
+    assert not (root / "etc/cron.d").exists()
 
 
 def test_a_running_systemd_is_told(monkeypatch, tmp_path):
