@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from biostation.calibration.evaluation.bootstrap import intervals
+from biostation.calibration.evaluation.listing import Listing
+from biostation.calibration.evaluation.score_set import ScoreSet
 from biostation.calibration.trials import Trial
 from biostation.edge.fusion.error_rates import EqualError, equal_error
-
-BOOTSTRAP_DRAWS = 300
 
 
 @dataclass(frozen=True)
@@ -31,16 +30,5 @@ def equal_error_of(trials: Sequence[Trial]) -> EqualError:
 
 def interval_by_person(trials: Sequence[Trial]) -> tuple[float, float]:
     """The 95% bootstrap interval of the EER. People are drawn, as their trials are not independent."""
-    people, index = np.unique([[trial.client, trial.person] for trial in trials], return_inverse=True)
-    client, person = index.reshape(-1, 2).T
-    scores = np.array([trial.score for trial in trials])
-    genuine = np.array([trial.genuine for trial in trials])
-    random = np.random.default_rng(0)
-    rates = []
-    while len(rates) < BOOTSTRAP_DRAWS:
-        drawn = random.multinomial(len(people), np.full(len(people), 1 / len(people)))
-        weight = drawn[client] * np.where(client == person, 1, drawn[person])
-        if weight[genuine].any() and weight[~genuine].any():
-            rates.append(equal_error(*(np.repeat(scores[side], weight[side]) for side in (genuine, ~genuine))).rate)
-    low, high = np.percentile(rates, [2.5, 97.5])
-    return float(low), float(high)
+    scored = ScoreSet.join([Listing.of_trials("scores", trials)])
+    return intervals(scored, scored.attempts.scores.T, fmr=0)[0].equal_error_rate

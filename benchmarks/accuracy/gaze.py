@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.result import BOOTSTRAP_DRAWS, Result
+from benchmarks.result import Result
+from biostation.calibration.evaluation.bootstrap import DRAWS
 from biostation.calibration.trials import Probe, run_trials
 from biostation.core.errors import SpoofSuspected, TryAgain
 from biostation.core.samples import GazeTrace
@@ -34,7 +35,7 @@ def results(data: Path) -> Iterator[Result]:
 def other_figures(data: Path) -> Iterator[str]:
     for rate_hz in (None, 150, 60):
         for coder, tables in zip(CODERS, saccade_tables(data, rate_hz), strict=True):
-            drawn = np.random.default_rng(0).choice(tables, (BOOTSTRAP_DRAWS, len(tables)))
+            drawn = np.random.default_rng(0).choice(tables, (DRAWS, len(tables)))
             low, high = np.percentile([kappa(draw) for draw in drawn], [2.5, 97.5])
             yield (
                 f"Saccade labels, gaze-events img, {f'{rate_hz} Hz' if rate_hz else 'native rate'}, coder {coder}: "

@@ -58,7 +58,7 @@ def evaluate(
 ) -> Evaluation:
     """Each source is a score file or a folder, as PATH or NAME=PATH. Of the home, only models and settings are read.
 
-    With `impostors`, the sources are PyEER's genuine files, in the same order. With `true_pairs`, they are its searches.
+    With `impostors`, the sources are PyEER's genuine files, in the same order. With `true_pairs`, its searches.
     """
     config, sign = config_of(home_folder(home)), -1 if distances else 1
     fmr = config.activity(config.default_activity).target_fmr if fmr is None else fmr

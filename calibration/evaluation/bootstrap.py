@@ -1,4 +1,4 @@
-"""Intervals that come from drawing people again. A person's trials are not independent, so they come and go together."""
+"""Intervals from drawing people again. A person's trials are not independent, so they come and go together."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -72,7 +72,7 @@ def compare(
         scores[name] = halves.scores(name)
         # A station never learns how impostors score with one client, so those methods' figures would not be its own.
         if name in BUILT_IN_RULES | FITTED_RULES and name not in FAMILIES["user"]:
-            accepted[name] = halves.accepts(name, usual)
+            accepted[name] = halves.accepts(FusionSettings(rule=name), usual)
 
     votes = {name: Errors.of(scores.pop(name) > 0, tested.genuine) for name in names if name in FAMILIES["decision"]}
     rates = rates_of(tested, {name: x for name, x in scores.items() if name not in FAMILIES["rank"]}, fmr)
@@ -83,16 +83,16 @@ def compare(
         name: found for name, x in scores.items() if (found := search_rates(tested, x, name in FAMILIES["rank"]))
     }
     chosen = _choose({m.name: accepted[m.name] for m in ranking if m.name in accepted}, tested.genuine, fmr)
-    outcomes = [outcome_of(halves, chosen, name, activity) for name, activity in activities.items()]
-    by_rank_one = dict(sorted(searches.items(), key=lambda pair: [-share for share in pair[1].cmc]))
+    outcomes = [_outcome(halves, FusionSettings(rule=chosen), name, activity) for name, activity in activities.items()]
+    by_rank_one = dict(sorted(searches.items(), key=lambda pair: (-pair[1].cmc[0], pair[1].open_set_fnir or 0)))
     counts = tested.people, lowest_fmr(tested), halves.earlier_visits
     return Comparison(*counts, ranking, votes, by_rank_one, chosen, outcomes), scores
 
 
-def outcome_of(halves: Halves, rule: str, name: str, activity: Activity) -> ActivityOutcome:
-    tested, accepted = halves.tested, halves.accepts(rule, activity)
+def _outcome(halves: Halves, settings: FusionSettings, name: str, activity: Activity) -> ActivityOutcome:
+    tested, accepted = halves.tested, halves.accepts(settings, activity)
     spoofed = {
-        source: Errors.of(halves.accepts(rule, activity, spoofed=source), tested.genuine)
+        source: Errors.of(halves.accepts(settings, activity, spoofed=source), tested.genuine)
         for source in dict.fromkeys(tested.attempts.sources)
     }
     errors, bound = Errors.of(accepted, tested.genuine), fmr_upper_bound(tested, accepted)

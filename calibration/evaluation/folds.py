@@ -58,16 +58,16 @@ class Fitting:
             self._rules[name] = StationRule.of(name, self.method(name), self.calibrations, *self._material(name))
         return self._rules[name]
 
-    def panel(self, name: str, columns: Sequence[int]) -> Panel:
+    def panel(self, settings: FusionSettings, columns: Sequence[int]) -> Panel:
         witnesses = tuple(Witness(self.trials.attempts.sources[c], self.calibrations[c]) for c in columns)
-        return Panel(witnesses, FusionSettings(rule=name), None if name in BUILT_IN_RULES else self.station_rule(name))
+        return Panel(witnesses, settings, None if settings.rule in BUILT_IN_RULES else self.station_rule(settings.rule))
 
-    def accepts(self, name: str, activity: Activity, attempts: Attempts) -> Flags:
-        """What a station with this rule would accept."""
+    def accepts(self, settings: FusionSettings, activity: Activity, attempts: Attempts) -> Flags:
+        """What a station with these settings would accept."""
         verdicts = np.zeros(len(attempts), dtype=bool)
         for columns, rows in rows_by_pattern(attempts.present):
             if len(columns):
-                panel, heard = self.panel(name, columns.tolist()), attempts[rows].columns(columns.tolist())
+                panel, heard = self.panel(settings, columns.tolist()), attempts[rows].columns(columns.tolist())
                 weighing = panel.weigh(heard.scores.T, heard.qualities.T, activity.target_fmr)
                 verdicts[rows] = accepted(activity, panel, weighing)
         return verdicts
@@ -123,10 +123,10 @@ class Halves:
         """Log-likelihood ratios, so that the two halves share a scale; ranks and votes stay as they are."""
         return np.concatenate([fold.scores(name) for fold in self.folds])
 
-    def accepts(self, name: str, activity: Activity, spoofed: str | None = None) -> Flags:
+    def accepts(self, settings: FusionSettings, activity: Activity, spoofed: str | None = None) -> Flags:
         """A `spoofed` source gets a flawless sample and the highest score that there can be."""
         return np.concatenate(
-            [fold.fitting.accepts(name, activity, _spoofed(fold.tested.attempts, spoofed)) for fold in self.folds]
+            [fold.fitting.accepts(settings, activity, _spoofed(fold.tested.attempts, spoofed)) for fold in self.folds]
         )
 
     def pair_log_odds(self, name: str, pair: Sequence[int]) -> Floats:
@@ -135,7 +135,7 @@ class Halves:
         for fold in self.folds:
             attempts = fold.tested.attempts.columns(pair)
             both = attempts[attempts.present.all(axis=1)]
-            fused.append(fold.fitting.panel(name, pair).fuse(both.scores.T, both.qualities.T))
+            fused.append(fold.fitting.panel(FusionSettings(rule=name), pair).fuse(both.scores.T, both.qualities.T))
         return np.concatenate(fused)
 
 

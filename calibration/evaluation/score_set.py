@@ -28,7 +28,7 @@ class ScoreSet:
 
     @classmethod
     def join(cls, listings: Sequence[Listing], *, complete_only: bool = False) -> Self:
-        """Rows meet by their probe's name if the listings share those, and else by their order within each pair of people.
+        """Rows meet by their probe's name if the listings share those, else by their order for each pair of people.
 
         An attempt that a listing lacks is missing there, or with `complete_only` is left out.
         """

@@ -88,7 +88,7 @@ class Curve:
 
 
 def cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
-    """The cost, in bits, of taking scores as natural log-likelihood ratios: 0 is perfect, and saying nothing costs 1."""
+    """The cost, in bits, of taking scores as natural log-likelihood ratios: 0 is perfect, and silence costs 1."""
     losses = np.logaddexp(0, -np.nan_to_num(genuine)).mean() + np.logaddexp(0, np.nan_to_num(impostor)).mean()
     return float(losses / (2 * math.log(2)))
 

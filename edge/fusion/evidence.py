@@ -141,7 +141,7 @@ def _log_odds_of(mass: Floats, probability: Probability) -> Floats:
 
 
 def _limits(panel: Panel, target_fmr: float) -> tuple[float, float]:
-    """The evidence that at most `target_fmr` of impostors exceed, but never less than even odds; and the most of all."""
+    """The evidence that at most `target_fmr` of impostors exceed (even odds at least), and the most there can be."""
     fused, weights = panel.impostors(target_fmr)
     best_first = np.argsort(-fused)
     weights = weights[best_first]

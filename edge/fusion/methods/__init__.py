@@ -7,12 +7,12 @@ from itertools import product
 from biostation.core.errors import InputError
 from biostation.core.settings.fusion import FusionRule
 from biostation.edge.fusion.attempts import Attempts
+from biostation.edge.fusion.learners import LEARNERS
 from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.methods.calibrated import CalibratedRule
 from biostation.edge.fusion.methods.classifiers import ARCHITECTURES, ARRANGEMENTS, Classifier
 from biostation.edge.fusion.methods.cohort import CohortNormalised
 from biostation.edge.fusion.methods.combination import COMBINATIONS, VOTES, Combination, QualitySum, Vote
-from biostation.edge.fusion.learners import LEARNERS
 from biostation.edge.fusion.methods.personal import (
     Gaussian,
     PersonalSvm,

@@ -9,8 +9,8 @@ from biostation.core.settings.fusion import FusionSettings
 from biostation.edge.fusion.attempts import Attempts, Flags
 from biostation.edge.fusion.calibrating import calibrate
 from biostation.edge.fusion.evidence import Panel, Witness
-from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.learners import rows_by_pattern
+from biostation.edge.fusion.method import Method
 
 
 @dataclass(eq=False)

@@ -6,8 +6,8 @@ import numpy as np
 
 from biostation.core.samples import Floats
 from biostation.edge.fusion.attempts import Attempts, Flags
-from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.learners import LEARNERS
+from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.methods.scales import Scale
 
 ARCHITECTURES = ("mssp", "msjp", "ssjp")

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from biostation.core.samples import Floats
 from biostation.edge.fusion.attempts import Attempts, Flags, Labels, rows_by_label
+from biostation.edge.fusion.learners import Logistic
 from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.methods.gaussians import adapted_moments, class_moments
-from biostation.edge.fusion.learners import Logistic
 
 
 @dataclass(eq=False)

@@ -6,9 +6,9 @@ import numpy as np
 
 from biostation.core.samples import Floats
 from biostation.edge.fusion.attempts import Attempts, Flags
+from biostation.edge.fusion.learners import LinearSvm, Logistic
 from biostation.edge.fusion.method import PersonalMethod
 from biostation.edge.fusion.methods.gaussians import adapted_moments, class_moments, gaussian_logs
-from biostation.edge.fusion.learners import LinearSvm, Logistic
 from biostation.edge.fusion.methods.quality import QualitySvm
 from biostation.edge.fusion.methods.scales import Scale, weighted_mean
 

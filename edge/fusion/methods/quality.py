@@ -6,8 +6,8 @@ import numpy as np
 
 from biostation.core.samples import Floats
 from biostation.edge.fusion.attempts import Attempts, Flags
-from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.learners import Density, LinearSvm, log_of_sum
+from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.methods.gaussians import adapted_moments, class_moments, gaussian_logs
 from biostation.edge.fusion.methods.scales import Scale, weighted_mean
 

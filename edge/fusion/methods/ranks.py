@@ -7,8 +7,8 @@ import numpy as np
 from biostation.core.errors import InputError
 from biostation.core.samples import Floats
 from biostation.edge.fusion.attempts import Attempts, Flags, Labels, rows_by_label
-from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.learners import Logistic
+from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.methods.scales import weighted_mean
 
 RANK_EDGES = np.array([2, 3, 4, 6, 9, 14, 22, 35, 60, 100, 200, 500])  # the deeper ranks share their likelihoods

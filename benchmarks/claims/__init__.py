@@ -1,0 +1,1 @@
+"""The papers' central claims, a module each."""
