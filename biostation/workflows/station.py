@@ -14,7 +14,7 @@ from biostation.core.samples import Sample
 from biostation.edge.modalities import TRAITS
 from biostation.edge.station.attendant import Attendant
 from biostation.edge.station.desk_lock import desk_held
-from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode, Purpose
+from biostation.edge.vault import ClientRecord, ClientSummary, EnrolMode, Purpose, Vault
 from biostation.edge.verifier.decision import FILE_DEVICE, Decision, Origin, Presentation
 from biostation.edge.verifier.enrolment import Enrolment, EnrolmentOrder, enrolment_probes
 from biostation.edge.verifier.home import Home, home_folder
@@ -26,6 +26,7 @@ from biostation.edge.verifier.verification import Verification, verify
 from biostation.workflows.export import ClientExport, export_client
 
 if TYPE_CHECKING:
+    from biostation.central.link.register import CentreRegister
     from biostation.edge.station.desk import Desk
     from biostation.edge.station.dialogue import Dialogue
 
@@ -48,7 +49,8 @@ class Station:
         self._notice = notice
         self._vault = self.home.vault
         self._models = ModelStore(self.home.folder)
-        self._registers = Registers(VaultRegister(self.home, self._models))
+        self._centre = _centre_of(self.home)
+        self._registers = Registers(VaultRegister(self.home, self._models), self._centre)
 
     def __enter__(self) -> Self:
         return self
@@ -59,6 +61,8 @@ class Station:
     def close(self) -> None:
         if "desk" in vars(self):
             self.desk.close()
+        if self._centre:
+            self._centre.close()
         self._vault.close()
 
     @cached_property
@@ -153,21 +157,32 @@ class Station:
 
     def unlock(self, name: str) -> None:
         """Lift a lock-out, once the client's identity has been checked another way."""
-        self._vault.unlock(name, getpass.getuser())
+        self.keeper(name).unlock(name, getpass.getuser())
+
+    def keeper(self, name: str) -> "Vault | CentreRegister":
+        """Where this client's data is."""
+        return self._centre if self._centre and self._registers.of(name).remote else self._vault
 
     def clients(self) -> list[ClientSummary]:
         return self._vault.clients()
 
     def client(self, name: str) -> ClientRecord:
-        return self._vault.client(name)
+        return self.keeper(name).client(name)
 
     def export(self, name: str, folder: str | os.PathLike[str] | None = None) -> ClientExport:
         """All that is held about a client. With `folder`, it is written there, templates included and unencrypted."""
-        return export_client(self._vault, name, Path(folder) if folder else None)
+        if isinstance(keeper := self.keeper(name), Vault):
+            return export_client(keeper, name, Path(folder) if folder else None)
+        if folder:
+            raise InputError(
+                "The templates of the centre's clients never leave it", "Export to a folder at the centre."
+            )
+        record, records = keeper.export(name)
+        return ClientExport(record, self._vault.shelf("sessions").about(name), records)
 
     def erase(self, name: str) -> None:
         """Destroy the client's key, templates and history, and their slot in a vein unit."""
-        self._vault.erase(name)
+        self._registers.of(name).erase(name, getpass.getuser())
         self._delete_retired_slots()
 
     def verify_audit(self) -> int:
@@ -213,3 +228,11 @@ class Station:
                 driver.trait, driver.read_log(Path(given)), str(given), Origin.FILE, driver.device_model
             )
         return Presentation(name, TRAITS[name].read_file(Path(given).expanduser()), str(given))
+
+
+def _centre_of(home: Home) -> "CentreRegister | None":
+    if home.config.central is None:
+        return None
+    from biostation.central.link.register import CentreRegister
+
+    return CentreRegister(home, home.config.central)
