@@ -185,6 +185,11 @@ class Station:
         self._registers.of(name).erase(name, getpass.getuser())
         self._delete_retired_slots()
 
+    def withdraw(self, name: str, *, traits: Sequence[str] = (), purposes: Sequence[str] = ()) -> None:
+        """End the client's consent to these, and destroy what rests on it."""
+        self._vault.withdraw(name, getpass.getuser(), traits, purposes)
+        self._delete_retired_slots()
+
     def verify_audit(self) -> int:
         """Check the whole audit trail and return the number of its entries. Raises VaultError if it was altered."""
         return self._vault.verify_audit()
