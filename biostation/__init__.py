@@ -16,12 +16,15 @@ if TYPE_CHECKING:
     from biostation.edge.verifier.decision import Decision as Decision
     from biostation.edge.verifier.decision import Outcome as Outcome
     from biostation.edge.verifier.decision import Reason as Reason
+    from biostation.simulators.faults.script import FaultScript as FaultScript
     from biostation.workflows.evaluation import evaluate as evaluate
     from biostation.workflows.fusion import install_fusion as install_fusion
     from biostation.workflows.fusion import list_fusion as list_fusion
     from biostation.workflows.models import fetch_models as fetch_models
     from biostation.workflows.models import list_models as list_models
     from biostation.workflows.scoring import score as score
+    from biostation.workflows.simulation.control import Simulation as Simulation
+    from biostation.workflows.simulation.control import simulating as simulating
     from biostation.workflows.station import Station as Station
     from biostation.workflows.training import train as train
 
@@ -34,6 +37,8 @@ _EXPORTS = {
     "workflows.fusion": ("install_fusion", "list_fusion"),
     "workflows.models": ("fetch_models", "list_models"),
     "workflows.scoring": ("score",),
+    "simulators.faults.script": ("FaultScript",),
+    "workflows.simulation.control": ("Simulation", "simulating"),
     "workflows.station": ("Station",),
     "workflows.training": ("train",),
 }
