@@ -22,8 +22,8 @@ class Shortlist(list[str]):
 class Gallery:
     """Of each client it keeps only the name, the models and the embedding. It follows the vault by itself."""
 
-    def __init__(self, vault: Vault, models: ModelStore) -> None:
-        self._vault, self._models = vault, models
+    def __init__(self, vault: Vault, models: ModelStore, most_scanned: int | None = None) -> None:
+        self._vault, self._models, self._most_scanned = vault, models, most_scanned
         self._lock = threading.Lock()
         self._version: int | None = None
         self._names: dict[str, str] = {}
@@ -52,7 +52,7 @@ class Gallery:
                     best = list(waiting)
                 elif set(probe.features.arrays) == {SEARCHED_BY}:
                     best = self._search(probe, count)
-                elif (scanned := scanned + len(waiting)) <= MOST_SCANNED:
+                elif (scanned := scanned + len(waiting)) <= (self._most_scanned or MOST_SCANNED):
                     best = heapq.nlargest(count, waiting, key=lambda handle: self._score(handle, probe))
                 else:
                     found.complete = False
