@@ -81,7 +81,7 @@ class GazeProcedure(Procedure):
             Check(name="error at the nine dots", value=after[:fitted].mean(), unit="deg", most=1, remedy=SIT),
             Check(name="validation error, mean", value=after[fitted:].mean(), unit="deg", most=1, remedy=SIT),
             Check(name="validation error, worst", value=after[fitted:].max(), unit="deg", most=1.5, remedy=SIT),
-            Check(name="scatter at a dot", value=np.median(scatter), unit="deg", most=1, remedy=SIT),
+            Check(name="scatter at a dot", value=float(np.median(scatter)), unit="deg", most=1, remedy=SIT),
         ]
         places = {"dot": points(*dots_px.T), "raw": points(*raw_px.T), "corrected": points(*(rows @ affine).T)}
         plot = Series(title="Gaze at each dot", x_label="x (px)", y_label="y (px)", points=places, picture=True)

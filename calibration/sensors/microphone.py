@@ -90,7 +90,7 @@ class MicrophoneProcedure(Procedure):
             Check(name="gain", value=gain_db, unit="dB", least=-15, most=15, most_drift=3, remedy=MIXER),
             Check(name="noise floor", value=noise_db, unit="dBFS", most=-48, most_drift=6, remedy=hush),
             Check(name="speech over noise", value=speech_db - noise_db, unit="dB", least=20, remedy=closer),
-            Check(name="clipped speech", value=100 * clipped, unit="%", most=0.05, remedy=lower),
+            Check(name="clipped speech", value=100 * float(clipped), unit="%", most=0.05, remedy=lower),
             Check(name="true rate", value=rate * tone.rate_hz, unit="Hz"),
             Check(
                 name="clock error",

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -83,10 +84,10 @@ class Procedure(ABC):
 
 
 def only(samples: Iterable[Wanted], what: str) -> Wanted:
-    first, *others = list(samples) or [None]
-    if first is None or others:
+    given = list(islice(samples, 2))
+    if len(given) != 1:
         raise InputError(f"This calibration takes one {what}", "Give exactly one with --from.")
-    return first
+    return given[0]
 
 
 def all_pass(checks: Iterable[Check]) -> bool:

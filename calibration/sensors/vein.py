@@ -116,8 +116,8 @@ def _shading(card: NDArray[np.uint8]) -> Floats:
     terms = chebvander2d(down.ravel(), across.ravel(), (DEGREE, DEGREE))
     shading = np.linalg.lstsq(terms, np.log(_patches(card).clip(1)).ravel())[0].reshape(DEGREE + 1, -1)
     shading[0, 0] -= chebval2d(0, 0, shading)  # the centre keeps its level
-    return shading
+    return np.asarray(shading)
 
 
 def _unevenness(patches: Floats) -> float:
-    return float(100 * np.abs(patches / max(np.median(patches), 1) - 1).max())
+    return float(100 * np.abs(patches / np.maximum(np.median(patches), 1) - 1).max())

@@ -39,7 +39,7 @@ class ImuCorrection(Strict):
     accelerometer: Triad
     gyroscope: Triad | None = None
     rotation_per_g: Matrix = ((0, 0, 0), (0, 0, 0), (0, 0, 0))  # what the gyroscope reads from acceleration alone
-    clock_rate: float = Field(1.0, gt=0)  # the device's seconds in a true one
+    clock_rate: float = Field(default=1.0, gt=0)  # the device's seconds in a true one
     in_counts: bool = False  # fitted to a file of raw counts, and so of no use to a driver, which gives g
 
     def apply(self, sample: Motion) -> Motion:
@@ -73,7 +73,7 @@ class PenCorrection(Strict):
 class MicrophoneCorrection(Strict):
     kind: Literal["microphone"] = "microphone"
     gain_db: float
-    clock_rate: float = Field(1.0, gt=0)  # the true sample rate over the stated one
+    clock_rate: float = Field(default=1.0, gt=0)  # the true sample rate over the stated one
 
     def apply(self, sample: Audio) -> Audio:
         """The sound is given its true rate. Whatever needs another one resamples it, as it does a file's."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
@@ -51,8 +52,12 @@ class CalibrationStore:
         return _read(self._file(sensor, kind, version), SensorCalibration)
 
     def everything(self) -> list[SensorCalibration]:
-        """Of every sensor that the home has known."""
-        return [_read(path, SensorCalibration) for path in sorted(self.home.glob(f"{SENSORS_NAME}/*/*/*/[0-9]*.json"))]
+        """Of every sensor that the home has known, without any that can no longer be read."""
+        found = []
+        for path in sorted(self.home.glob(f"{SENSORS_NAME}/*/*/*/[0-9]*.json")):
+            with suppress(InputError):
+                found.append(_read(path, SensorCalibration))
+        return found
 
     def compared(self, sensor: Sensor, calibration: SensorCalibration) -> SensorCalibration:
         """With its drift from the calibration in use."""

@@ -10,6 +10,7 @@ import typer
 
 from biostation.cli.options import HomeOption, JsonOption
 from biostation.cli.output import print_json, print_table, warn
+from biostation.cli.thresholds import thresholds
 from biostation.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -163,6 +164,9 @@ def pen(
     from biostation.calibration.sensors.pen import PenProcedure
 
     _Request(device, files, dry_run, home, as_json).run(PenProcedure())
+
+
+calibrate.command()(thresholds)
 
 
 @calibrate.command()

@@ -23,7 +23,7 @@ def resolved(source: Source, kind: Kind, sensor: Sensor | None = None) -> Source
     if not (source.path.is_file() and is_recording(source.path)):
         return source
     recording = Recording(source.path)
-    units = {name: Sensor(each.driver, each.serial_number or "") for name, each in recording.devices.items()}
+    units = {name: Sensor(each.driver or "", each.serial_number or "") for name, each in recording.devices.items()}
     fitting = [name for name, unit in units.items() if kind in kinds_of(unit.driver)]
     if sensor:
         fitting = [name for name in fitting if (units[name] == sensor) != (source.label == SECOND)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from biostation.calibration.sensors.camera.board import Board, View
 from biostation.calibration.sensors.procedure import Fit, all_pass, points
@@ -24,8 +25,11 @@ PLACES = (
     *("bottom left", "bottom", "bottom right"),
 )
 
+# Free, the pixels' shape lets poor views pass with a wrong focal length, and k3 runs wild in the picture's corners.
+_MODEL = cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_FIX_ASPECT_RATIO | cv2.CALIB_FIX_K3
+
 SHARPER = "Glue the print to something flat, light it evenly, hold it still, and switch autofocus off."
-TILT = "Repeat, tilting the board by about 30 degrees in different directions."
+TILT = "Repeat, tilting the board by about 30 degrees: left, right, up and down."
 
 
 def fit_lens(board: Board, seen: Sequence[View]) -> Fit:
@@ -33,24 +37,23 @@ def fit_lens(board: Board, seen: Sequence[View]) -> Fit:
     checks = _coverage(board, views)
     if not all_pass(checks):
         return Fit(method, checks)
-    size_px = views[0].size_px
-    # A third radial term fits no better with an ordinary lens, and runs wild in the corners, where no board has been.
+    width, height = size_px = views[0].size_px
     error_px, matrix, distortion, turns, _, deviations, _, view_errors_px = cv2.calibrateCameraExtended(
         [board.corners_mm(view.numbers) for view in views],
         [view.corners_px for view in views],
         size_px,
-        np.eye(3),
+        np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]]),
         np.zeros(5),
-        flags=cv2.CALIB_FIX_K3,
+        flags=_MODEL,
     )
-    lens = Lens(size_px=size_px, matrix=matrix.tolist(), distortion=distortion.ravel().tolist())
-    normals = np.array([cv2.Rodrigues(turn)[0][:, 2] for turn in turns])
-    tilt_range_deg = np.degrees(np.arccos((normals @ normals.T).min().clip(-1, 1)))
-    uncertain_percent = np.fmin(100 * deviations[0, 0] / matrix[0, 0], 100)
+    lens = Lens(size_px=size_px, matrix=matrix.tolist(), distortion=np.squeeze(distortion).tolist())
+    tilt_range_deg, view_deg = _tilt_range_deg(turns), np.degrees(2 * np.arctan(width / 2 / matrix[0, 0]))
+    uncertain_percent = np.fmin(100 * deviations[:2].max() / matrix[0, 0], 100)
     checks += [
         Check(name="range of tilt", value=tilt_range_deg, unit="deg", least=LEAST_TILT_RANGE_DEG, remedy=TILT),
         Check(name="reprojection error", value=error_px, unit="px", most=_most_error_px(size_px), remedy=SHARPER),
         Check(name="focal length's uncertainty", value=uncertain_percent, unit="%", most=1, remedy=TILT),
+        Check(name="field of view", value=view_deg, unit="deg", least=25, most=120, remedy=TILT),
         *_figures(lens),
     ]
     return Fit(method, checks, CameraCorrection(lens=lens), _plots(views, np.asarray(view_errors_px)))
@@ -81,9 +84,11 @@ def fit_pair(board: Board, firsts: Sequence[View | None], seconds: Sequence[View
     most_px = 2 * _most_error_px(ours.lens.size_px)
     checks += [
         Check(name="registration error", value=error_px, unit="px", most=most_px, remedy=remedy),
-        Check(name="baseline", value=np.linalg.norm(translation), unit="mm", most_drift=2),
+        Check(name="baseline", value=float(np.linalg.norm(translation)), unit="mm", most_drift=2),
     ]
-    placed = Registration(other=theirs.lens, rotation=rotation.tolist(), translation_mm=translation.ravel().tolist())
+    placed = Registration(
+        other=theirs.lens, rotation=rotation.tolist(), translation_mm=np.squeeze(translation).tolist()
+    )
     return replace(fit, checks=checks, correction=CameraCorrection(lens=ours.lens, registration=placed))
 
 
@@ -109,14 +114,21 @@ def _coverage(board: Board, views: Sequence[View]) -> list[Check]:
     ]
 
 
+def _tilt_range_deg(turns: Sequence[MatLike]) -> float:
+    """In the direction in which the board was tilted least."""
+    leaning = np.array([cv2.Rodrigues(turn)[0][:2, 2] for turn in turns])
+    weakest = np.linalg.svd(leaning - leaning.mean(axis=0))[2][-1]
+    return float(np.degrees(np.ptp(np.arcsin(leaning @ weakest))))
+
+
 def _most_error_px(size_px: tuple[int, int]) -> float:
     return MOST_ERROR_PX * max(1, size_px[0] / ERROR_AT_WIDTH_PX)
 
 
 def _figures(lens: Lens) -> list[Check]:
-    (focal_x, _, centre_x), (_, focal_y, centre_y), _ = lens.matrix
-    most_drift = round(0.02 * focal_x)
-    in_px = {"focal length x": focal_x, "focal length y": focal_y, "centre x": centre_x, "centre y": centre_y}
+    (focal_px, _, centre_x), (_, _, centre_y), _ = lens.matrix
+    most_drift = round(0.02 * focal_px)
+    in_px = {"focal length": focal_px, "centre x": centre_x, "centre y": centre_y}
     remedy = "Repeat with the board closer to the picture's corners. A fisheye lens is not supported."
     return [
         *(Check(name=name, value=value, unit="px", most_drift=most_drift) for name, value in in_px.items()),

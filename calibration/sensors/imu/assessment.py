@@ -28,7 +28,7 @@ SLOWER = "Repeat with unhurried moves about all three axes, and put the unit dow
 
 def missing_sides(upward: Floats) -> list[str]:
     reached = (degrees_between(upward[:, None], SIDE_DIRECTIONS) < NEAR_SIDE_DEG).any(axis=0)
-    return [side for side, done in zip(SIDES, reached, strict=True) if not done]
+    return [SIDES[index] for index in np.flatnonzero(~reached)]
 
 
 def assess_six_positions(session: Session) -> Fit:
@@ -67,7 +67,9 @@ def assess_many_positions(session: Session) -> Fit:
     if has_gyroscope:
         correction, misses, uncertain = fit_gyroscope(stills, correction.accelerometer, in_counts=session.in_counts)
         checks += [
-            Check(name="gyroscope's miss in a move", value=np.median(misses), unit="deg", most=1.5, remedy=SLOWER),
+            Check(
+                name="gyroscope's miss in a move", value=np.median(misses).item(), unit="deg", most=1.5, remedy=SLOWER
+            ),
             Check(name="gyroscope gain's uncertainty", value=uncertain, unit="%", most=1, remedy=SLOWER),
         ]
         missed = {"corrected": points(np.arange(len(misses)) + 1, misses)}

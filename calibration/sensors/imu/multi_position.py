@@ -50,15 +50,12 @@ def fit_gyroscope(stills: Stills, accelerometer: Triad, *, in_counts: bool) -> t
         matrices = Rotation.from_rotvec(radians @ guess.reshape(3, 3).T).as_matrix()
         return np.array([up @ _product(move) for up, move in zip(before, np.split(matrices, ends[:-1]), strict=True)])
 
-    best = least_squares(
-        lambda guess: (carried(guess) - after).ravel(),
-        np.eye(3).ravel(),
-        loss="cauchy",
-        f_scale=SLIP_RAD,
-        max_nfev=MOST_ROUNDS,
-    )
+    def misses(guess: Floats) -> Floats:
+        return (carried(guess) - after).ravel()
+
+    best = least_squares(misses, np.eye(3).ravel(), loss="cauchy", f_scale=SLIP_RAD, max_nfev=MOST_ROUNDS)
     misses_deg = degrees_between(carried(best.x), after)
-    weakest = np.linalg.svd(best.jac, compute_uv=False)[-1]
+    weakest = np.linalg.svd(np.asarray(best.jac), compute_uv=False)[-1]
     uncertain_percent = min(100 * np.radians(np.median(misses_deg)) / max(weakest, 1e-9), UNKNOWN_PERCENT)
     gyroscope = Triad.of(np.linalg.pinv(best.x.reshape(3, 3) * scale), bias)
     correction = ImuCorrection(accelerometer=accelerometer, gyroscope=gyroscope, rotation_per_g=per_g.tolist())

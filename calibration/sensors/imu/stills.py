@@ -85,4 +85,4 @@ def _running_mean(values: Floats, window: int) -> Floats:
 
 
 def _is_quiet(unrest: Floats, least: float) -> np.typing.NDArray[np.bool_]:
-    return np.asarray(unrest <= max(NOISE_MULTIPLE * np.percentile(unrest, QUIET_PERCENTILE), least))
+    return np.asarray(unrest <= np.maximum(NOISE_MULTIPLE * np.percentile(unrest, QUIET_PERCENTILE), least))
