@@ -1,6 +1,5 @@
 """Failures that unattended sensor boxes have met in the field. Those that a driver meets alone are in tests/drivers."""
 
-import itertools
 import os
 import shutil
 from functools import partial
@@ -186,16 +185,17 @@ def test_row_10_a_replugged_microphone_is_seen_again_and_no_other_stream_stops()
         assert not any(chunk.lost for chunk in iter(partial(hip.read, 0), None))
 
 
-def test_row_12_a_camera_that_repeats_one_frame_is_faulty_until_it_moves(monkeypatch):
+def test_row_12_a_camera_that_repeats_one_frame_is_faulty_until_it_moves():
     camera = ColourCameraSimulator()
     camera.set_rate(30)
     with camera, SupervisedDesk({"face": Setup("colour-camera", camera.settings)}) as desk:
         becomes(desk, "face", "ready")
-        with desk.using("face") as driver, monkeypatch.context() as frozen:
+        with desk.using("face") as driver:
             driver.drop_stale()
-            frozen.setattr(camera, "_noise_starts", itertools.repeat(0))
+            camera.inject("freeze")
             with pytest.raises(DeviceError, match="frozen"):
                 read_until(driver, lambda _: False)
+        camera.restore()
         restarts(desk, "face")
 
 
