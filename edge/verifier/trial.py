@@ -110,13 +110,16 @@ class VaultTrial:
         with self._vault.transaction():
             self._require_same_client()
             decision = self.weigh([])
+            renewed = self._renewed(renewals) if decision.accepted and renewals else []  # before they count as replays
             where = {"station": self._summons.station} if self._summons.station else {}
             self._vault.record_decision(self._client, asdict(decision) | where, self._digests())
             if self._summons.at_desk:
                 self._update_standing(decision)
             if decision.accepted:
                 self._rule.learn(decision)
-                self._renew(renewals)
+            for template in renewed:
+                store = self._vault.adapt if template.adapted else self._vault.add_template
+                store(self._client, template, reason="strong acceptance")
             if self.brief.gathering and decision.reason is Reason.SHADOW:
                 probes = [each for each in news if isinstance(each, Probe)]
                 gather(self._vault, self._models, self._client, probes, decision.time)
@@ -128,16 +131,12 @@ class VaultTrial:
         rates = self._config.vein_unit
         return [Calibration.from_error_rates(model_id, device_model, rates.fmr, rates.fnmr)] if rates else []
 
-    def _renew(self, renewals: Sequence[Probe]) -> None:
-        if not renewals:
-            return
+    def _renewed(self, renewals: Sequence[Probe]) -> list[StoredTemplate]:
         anchored = [
             replace(each, result=replace(each.result, score=self.minutes.heard[each.result.trait].enrolled_score))
             for each in self._hearings()
         ]
-        for template in renewed_templates(self._models, self.claim, renewals, anchored, self._templates):
-            store = self._vault.adapt if template.adapted else self._vault.add_template
-            store(self._client, template, reason="strong acceptance")
+        return list(renewed_templates(self._models, self.claim, renewals, anchored, self._templates))
 
     def _claim(self, bar: tuple[str, Activity] | None) -> Claim:
         name = self._summons.activity or self._config.default_activity
