@@ -27,7 +27,7 @@ def selftest(
             "--attended/--unattended", help="Whether someone uses each device when asked. Default: in a terminal."
         ),
     ] = None,
-    plain: Annotated[bool, typer.Option("--no-encrypt", help="Leave the recordings unencrypted.")] = False,
+    plain: Annotated[bool, typer.Option("--unencrypted", help="Leave the recordings unencrypted.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:

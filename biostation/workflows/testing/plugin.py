@@ -37,7 +37,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rig-speed", type=float, default=math.inf, help="of the simulators: 1 is real time (default: flat out)")
     add("--rig-data", type=Path, metavar="PATH", help="a data folder or a recording, in place of synthetic people")
     add("--rig-failures", type=Path, default=Path("rig-failures"), metavar="DIR", help="for failed tests' recordings")
-    add("--rig-no-encrypt", action="store_true", help="leave those recordings unencrypted")
+    add("--rig-unencrypted", action="store_true", help="leave those recordings unencrypted")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -124,10 +124,10 @@ def rig(
     marked = [name for marker in item.iter_markers("devices") for name in marker.args]
     used = [trait for trait in TRAITS if f"{trait}_device" in request.fixturenames]
     name = re.sub(r"[^\w.-]+", "-", item.nodeid)[-LONGEST_FILE_NAME:].strip("-.")
-    with make_rig(*(marked or USUAL_TRAITS), *used, snapshot=vault_snapshot, settings=station_settings) as rig:
+    with make_rig(*marked, *used, snapshot=vault_snapshot, settings=station_settings) as rig:
         draft = rig.home.parent / "recording.mcap"
         try:
-            with rig.recorded(draft, encrypt=not option.rig_no_encrypt):
+            with rig.recorded(draft, encrypt=not option.rig_unencrypted):
                 item.stash[RECORDING] = kept = (
                     request.config.invocation_params.dir / option.rig_failures / f"{name}.mcap"
                 )

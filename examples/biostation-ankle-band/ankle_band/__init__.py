@@ -1,0 +1,1 @@
+"""A driver and a simulator for an ankle band. The device is made up, and so is its protocol."""

@@ -1,0 +1,141 @@
+import json
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from biostation import DeviceError, FaultScript, InputError, Simulation, Station, simulating
+from biostation.core.samples import Motion, PenTrace
+from biostation.edge.station.attendant import Request
+from biostation.edge.vault import Vault
+from biostation.simulators.recordings import Recorder
+from biostation.simulators.stage import Stage
+from biostation.workflows.devices import configured, opened, reserved
+from biostation.workflows.simulation.people import next_sample
+from tests.drivers.contract import play, read_until
+from tests.drivers.motions import is_moving, swinging
+from tests.people import enrolment_of, save
+from tests.running_station import wait_for
+
+CHECKED = {"id_checked": True, "consent": True}
+COMMAND = [sys.executable, "-c", "from biostation.cli import main; main()", "simulate"]
+DESK = ["neo-pen", "mr100"]
+WALK = Request("gait", "mr100", "Walk.")
+
+
+def statuses(decision):
+    return {result.trait: result.status for result in decision.traits}
+
+
+def test_the_command_serves_a_station_in_another_process_until_it_is_killed(tmp_path):
+    home = ["--home", str(tmp_path / "home"), "--json"]
+
+    def steer(*words):
+        return json.loads(subprocess.run([*COMMAND, *words, *home], capture_output=True, check=True).stdout)
+
+    wishes = ["--device", "neo-pen", "--device", "mr100", "--speed", "inf"]
+    with subprocess.Popen([*COMMAND, *wishes, *home], stdout=subprocess.PIPE) as serving:
+        try:
+            assert list(json.loads(serving.stdout.readline())["devices"]) == DESK
+            with Station(tmp_path / "home") as station:
+                station.enrol("ada", **CHECKED)
+                assert station.verify("ada").accepted
+                assert steer("present", "2")["person"] == 2
+                assert not station.verify("ada").accepted
+                assert steer("fault", "mr100", "unplug")["devices"]["mr100"]["faults"] == ["unplug"]
+                assert statuses(station.verify("ada")) == {"signature": "scored", "gait": "device_fault"}
+                serving.kill()
+                wait_for(lambda: not configured(tmp_path / "home"))
+                assert set(statuses(station.verify("ada")).values()) == {"device_fault"}
+        finally:
+            serving.kill()
+
+
+def test_a_script_unplugs_a_device_and_plugs_it_in_again(tmp_path):
+    with simulating(tmp_path / "home", ["mr100"]) as simulation, opened(simulation.home, "mr100", "a test") as device:
+        simulation.run(FaultScript().add("mr100", "unplug", at_s=0.1).add("mr100", "drop", at_s=1000))
+        with pytest.raises(DeviceError):
+            read_until(device.driver, lambda _: False)
+        assert simulation.status().devices["mr100"].to_come == 1
+        simulation.restore()
+        device.setup.follow()
+        device.driver.open()
+        assert read_until(device.driver, len)
+
+
+def test_a_person_can_perform_unasked_and_leaves_no_sample_behind(tmp_path):
+    with simulating(tmp_path / "home", DESK, speed=math.inf) as simulation:
+        with opened(simulation.home, "mr100", "a test") as device:
+            simulation.perform()
+            assert read_until(device.driver, lambda chunks: any(is_moving(chunk.sample) for chunk in chunks))
+        assert list(simulation.home.rglob("*.npz"))  # nobody opened the pen
+    assert not list(simulation.home.rglob("*.npz"))
+
+
+def test_the_seed_decides_what_is_given(tmp_path):
+    def first_walk(home, seed):
+        with simulating(tmp_path / home, ["mr100"], seed=seed):
+            return next_sample(Stage(tmp_path / home), Motion, WALK).acceleration_g[:100]
+
+    assert np.array_equal(first_walk("a", 5), walk := first_walk("b", 5))
+    assert not np.array_equal(first_walk("c", 6), walk) and not np.array_equal(first_walk("a", 5), walk)
+
+
+@pytest.mark.parametrize("loop", [False, True])
+def test_a_data_folder_s_person_runs_out_unless_looped(tmp_path, loop):
+    walks = enrolment_of(0, ["gait"])["gait"][:2]
+    for number, walk in enumerate(walks):
+        save(walk, tmp_path / "data" / "gait" / "p1" / f"walk{number}")
+    with simulating(tmp_path / "home", DESK, source=tmp_path / "data", loop=loop) as simulation:
+        given = [next_sample(Stage(simulation.home), Motion, WALK) for _ in range(3)]
+        assert next_sample(Stage(simulation.home), PenTrace, Request("signature", "neo-pen", "Sign.")) is None
+        with pytest.raises(InputError, match="from 1 to 1"):
+            simulation.present(2)
+    np.testing.assert_allclose(given[1].acceleration_g, walks[1].acceleration_g, atol=1e-4)
+    assert np.array_equal(given[2].acceleration_g, given[0].acceleration_g) if loop else given[2] is None
+
+
+def test_a_recording_is_served_through_a_simulator_or_exactly(tmp_path):
+    path = tmp_path / "swing.mcap"
+    with (
+        simulating(tmp_path / "bench", ["mr100"], speed=math.inf),
+        reserved(tmp_path / "bench", "mr100", "a test") as device,
+        Recorder(path, {"mr100": ("mr100", device.driver)}),
+    ):
+        device.driver.open()
+        play(device.simulator, device.driver, swinging())
+    with simulating(home := tmp_path / "home", source=path):
+        assert is_moving(next_sample(Stage(home), Motion, WALK))
+    with (
+        simulating(home, source=path, exact=True, speed=math.inf) as simulation,
+        opened(home, "mr100", "a test") as device,
+    ):
+        assert read_until(device.driver, lambda chunks: any(is_moving(chunk.sample) for chunk in chunks))
+        with pytest.raises(InputError, match="exact replay"):
+            simulation.inject("mr100", "drop")
+
+
+def test_real_devices_stay_real_and_station_toml_stays_as_it_is(tmp_path):
+    config = (
+        '[devices.hip]\ndriver = "mr100"\nport = "/dev/hip"\n[devices.finger]\ndriver = "r503"\nport = "/dev/finger"\n'
+    )
+    (home := tmp_path / "home").mkdir()
+    (home / "station.toml").write_text(config)
+    with simulating(home, ["hip"]) as simulation:
+        assert list(simulation.devices) == ["hip"]
+        with pytest.raises(InputError, match="finger is a real device"):
+            simulation.run(FaultScript().add("hip", "stall").add("finger", "stall"))
+        assert not simulation.status().devices["hip"].faults
+        with pytest.raises(DeviceError, match="already runs"), simulating(home):
+            pass
+    assert (home / "station.toml").read_text() == config and not configured(home)["hip"].simulator
+    with pytest.raises(InputError, match="No simulation runs"):
+        Simulation(home).present(1)
+
+
+def test_a_live_home_takes_no_simulation(tmp_path):
+    Vault.create(tmp_path / "live" / "vault", live=True).close()
+    with pytest.raises(InputError, match="live home"), simulating(tmp_path / "live"):
+        pass
