@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 SENSORS = ("neo-pen", "microphone", "mr100", "colour-camera", "realsense", "gazepoint", "infrared-camera", "r503")
-FAULTY_STATIONS = 3
+SELDOM = "frame_rate_hz = 3\n"  # spoiling a frame costs the simulator more than its driver
 FREE_PORTS = "[http]\nport = 0\n[mqtt]\nport = 0\n"
 
 
@@ -41,12 +41,13 @@ PLANTED = {
     "flat-battery": Planted("neo-pen", "battery_percent = 7", "battery", "7 %"),
     "noisy-room": Planted("microphone", _fault("noise", 0.05), "room noise", "steady noise"),
     "clipping": Planted("microphone", _fault("saturate"), "saturation", "end of its range"),
-    "dark-room": Planted("colour-camera", _fault("bias", -200.0), "light", "too dark"),
-    "dazzled": Planted("colour-camera", _fault("saturate"), "saturation", "end of its range"),
+    "dark-room": Planted("colour-camera", SELDOM + _fault("bias", -200.0), "light", "too dark"),
+    "dazzled": Planted("colour-camera", SELDOM + _fault("saturate"), "saturation", "end of its range"),
     "frozen-picture": Planted("colour-camera", f"frame_rate_hz = 30\n{_fault('freeze')}", "frozen signal", "frozen"),
-    "frozen-depth": Planted("realsense", _fault("freeze"), "frozen signal", "repeats one reading"),
-    "blinded-depth": Planted("realsense", _fault("saturate"), "view", "no depth"),
+    "frozen-depth": Planted("realsense", SELDOM + _fault("freeze"), "frozen signal", "repeats one reading"),
+    "blinded-depth": Planted("realsense", SELDOM + _fault("saturate"), "view", "no depth"),
 }
+GROUPS = [list(PLANTED)[first::3] for first in range(3)]  # each makes a station of a usual size
 
 
 def device_table(name: str, driver: str, simulator: str = "") -> str:
@@ -76,8 +77,7 @@ def main() -> None:
     print(f"Healthy, {len(SENSORS)} simulated sensors: {len(raised)} findings raised, in {took_s:.1f} s")
     print(*(f"  {each['subject']}: {each['cause']}\n" for each in raised), sep="", end="")
     right, longest_s = 0, 0.0
-    for first in range(FAULTY_STATIONS):
-        names = list(PLANTED)[first::FAULTY_STATIONS]
+    for names in GROUPS:
         raised, took_s = _doctor(faulty_station(names))
         longest_s = max(longest_s, took_s)
         for name in names:

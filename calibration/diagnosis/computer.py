@@ -11,6 +11,7 @@ from biostation.calibration.diagnosis.finding import STATION, Check, Finding
 from biostation.core.clock import EARLIEST_YEAR, clock_synchronised, wall_time
 from biostation.core.config import Config
 from biostation.edge.mqtt.address import LOOPBACK
+from biostation.edge.verifier.home import CONFIG_NAME
 
 FULL_GB = 0.1
 CLOCK_STEP = timedelta(hours=1)  # that a clock may have been put back by
@@ -36,7 +37,7 @@ def disk(folder: Path, least_free_gb: float) -> Finding:
 def clock(folder: Path, *, live: bool) -> Finding:
     """A test home's results prove nothing to anyone, so its clock need not be synchronised."""
     now, synchronised = wall_time(), clock_synchronised()
-    changed = datetime.fromtimestamp(max(path.stat().st_mtime for path in (folder, *folder.glob("vault"))), UTC)
+    changed = datetime.fromtimestamp(max(path.stat().st_mtime for path in (folder, *folder.glob(CONFIG_NAME))), UTC)
     measured = f"{now:%Y-%m-%d %H:%M} UTC, {'' if synchronised else 'not '}synchronised"
     return (
         Finding(
@@ -45,7 +46,7 @@ def clock(folder: Path, *, live: bool) -> Finding:
         .fails(
             f"The clock says {now:%Y-%m-%d %H:%M} UTC, which is in the past",
             f"{SET_CLOCK} If it is wrong after every power cut, replace the clock's battery.",
-            when=now.year < EARLIEST_YEAR or now < changed - CLOCK_STEP,
+            when=now.year < EARLIEST_YEAR or (now < changed - CLOCK_STEP and not synchronised),
         )
         .warns(
             "The clock is not synchronised, so the times in results may be wrong",

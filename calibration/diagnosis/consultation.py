@@ -14,7 +14,7 @@ from biostation.core.storage import write_atomically
 WANTED_NAME = "survey.wanted"
 ANSWER_NAME = "survey.json"
 ANSWER_EVERY_S = 0.5
-LINGER_S = 5.0  # the service listens on for this long after the last mark
+LINGER_S = 15.0  # the service listens on after the last mark, while the doctor waits for a broker, say
 ANSWER_DEADLINE_S = 10.0
 ANSWER_CHECK_S = 0.1
 
@@ -33,12 +33,13 @@ class Answerer:
             (self._home / WANTED_NAME).unlink()
             self._until_s = time.monotonic() + LINGER_S
         if time.monotonic() > self._until_s:
-            return self.close()
+            self.close()
+            return
         if not self._listening:
             self._resources.callback((self._home / ANSWER_NAME).unlink, missing_ok=True)
             self._listening = self._resources.enter_context(self._listen())
         survey = self._listening.survey().model_copy(update={"broker_healthy": self._broker_healthy()})
-        return write_atomically(self._home / ANSWER_NAME, survey.model_dump_json().encode())
+        write_atomically(self._home / ANSWER_NAME, survey.model_dump_json().encode())
 
     def close(self) -> None:
         self._listening = None

@@ -107,6 +107,8 @@ class Listening:
         idle = health.state in (DeviceState.ASLEEP, DeviceState.LENT)
         down = not (steady or idle) and (opened_s is None or flaps or overdue)
         failure = condition.last_failure if down else None
+        # A device that has only just failed may be back in a moment.
+        lasting = (listened_s if flaps else now_s - self._notebooks[device].heard_s) >= self._window_s
         notes = [] if failure else self._notebooks[device].since(max(since_s, now_s - self._window_s))
         return DeviceSurvey(
             health=health,
@@ -117,7 +119,7 @@ class Listening:
             usual_rate_hz=told.usual_rate_hz if told else None,
             native_rate_hz=told.native_rate_hz if told else None,
             outage=Outage(fault=failure.fault, cause=failure.cause, remedy=failure.remedy) if failure else None,
-            complete=listened_s >= self._window_s if failure else steady or idle or overdue,
+            complete=overdue or (lasting if failure else steady or idle),
             figures=_whole_and_halves(notes),
             delays_ms=_plotted_delays(notes),
         )
@@ -133,10 +135,12 @@ class _Notebook:
     def __init__(self, window_s: float) -> None:
         self._window_s = window_s
         self._notes: deque[Note] = deque()
+        self.heard_s = time.monotonic()
         self._sound_s = 0.0
         self._lost = 0
 
     def put(self, chunk: Chunk) -> None:
+        self.heard_s = time.monotonic()
         self._lost += chunk.lost
         if isinstance(chunk.sample, Audio):
             self._sound_s += (len(chunk) + chunk.lost) / chunk.sample.rate_hz

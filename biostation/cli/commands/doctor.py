@@ -29,9 +29,13 @@ def doctor(
     from biostation.workflows import doctor
 
     if watch:
-        return show_live(doctor.watch(home, warn), as_json=as_json)
+        show_live(doctor.watch(home, warn), as_json=as_json)
+        return
     diagnosis = doctor.examine(home, warn)
-    print(diagnosis.model_dump_json(indent=2)) if as_json else print_diagnosis(diagnosis)
+    if as_json:
+        print(diagnosis.model_dump_json(indent=2))
+    else:
+        print_diagnosis(diagnosis)
     if report:
         warn(f"Wrote {report} and {write_report(diagnosis, report)}.")
     raise typer.Exit(0 if diagnosis.passed else 1)

@@ -29,9 +29,17 @@ def backup_findings(home: Home) -> list[Finding]:
     settings = home.config.backups
     found = Finding(subject=STATION, check=Check.BACKUP, tolerance=f"every {settings.every_hours:g} h")
     if not (settings.folder or home.vault.live):
-        return [found.skipped("none is scheduled")]
+        return [found.skipped("not scheduled")]
     problems = [found.warns(problem.cause, problem.remedy) for problem in backup_problems(home)]
     return problems or [found.model_copy(update={"measured": "up to date"})]
+
+
+def centre_findings(home: Home) -> list[Finding]:
+    if home.config.central is None:
+        return []
+    from biostation.workflows.central.branch import centre_finding  # a station on its own need not load its libraries
+
+    return [centre_finding(home)]
 
 
 def survey_findings(folder: Path, config: Config, survey: Survey, *, live: bool) -> Iterator[Finding]:

@@ -25,7 +25,7 @@ from biostation.edge.station.lender import ROUND_EVERY_S, Lender
 from biostation.edge.verifier.home import Home, config_of, home_folder
 from biostation.workflows.chores import Chore, doing
 from biostation.workflows.devices import setup_of, setups_of
-from biostation.workflows.doctor.checks import backup_findings, station_findings, survey_findings
+from biostation.workflows.doctor.checks import backup_findings, centre_findings, station_findings, survey_findings
 
 DOCTOR = "`biostation doctor`"
 STATION_CHECKED_EVERY_S = 30.0
@@ -64,7 +64,7 @@ class _Examination:
                     home = Home.open(folder, notice=notice)
                     with home.vault:
                         examination.live = home.vault.live
-                        examination.standing += backup_findings(home)
+                        examination.standing += backup_findings(home) + centre_findings(home)
                 with examination._checking(Check.CONFIGURATION):
                     examination.next_survey = examination._surveys(config, resources)
             yield examination

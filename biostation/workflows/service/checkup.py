@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable, Sequence
 
 from biostation.calibration.diagnosis.finding import Check, Finding
 from biostation.calibration.diagnosis.survey import Listening
@@ -10,19 +11,26 @@ from biostation.edge.verifier.home import Home
 from biostation.workflows.doctor.checks import backup_findings, station_findings, survey_findings
 
 DAY_S = 86_400.0
-ROOM_CHECKS = (Check.LIGHT, Check.NOISE, Check.VIEW)  # a closed branch is dark and empty, and has cleaners
+# A closed branch is dark and empty, and has cleaners. A new one gathers its thresholds for weeks.
+NOT_FOR_OPERATORS = (Check.PRESENCE, Check.LIGHT, Check.NOISE, Check.VIEW, Check.THRESHOLDS)
 
 log = logging.getLogger(__name__)
 
 
 class Checkup:
-    def __init__(self, home: Home, desk: SupervisedDesk) -> None:
-        self._home, self._desk = home, desk
-        self.warnings: tuple[Finding, ...] = ()
+    """`known_now` gives findings that need no check, and so are never out of date."""
+
+    def __init__(self, home: Home, desk: SupervisedDesk, known_now: Callable[[], Sequence[Finding]]) -> None:
+        self._home, self._desk, self._known_now = home, desk, known_now
+        self._raised: list[Finding] = []
         self._due_s = 0.0
 
+    @property
+    def warnings(self) -> list[Finding]:
+        return [*self._known_now(), *self._raised]
+
     def if_due(self) -> None:
-        if self.warnings or time.monotonic() >= self._due_s:
+        if self._raised or time.monotonic() >= self._due_s:
             self.run()
 
     def run(self) -> None:
@@ -36,11 +44,9 @@ class Checkup:
             *backup_findings(self._home),
             *(each for each in survey_findings(folder, config, survey, live=live) if each.subject not in out_of_use),
         ]
-        known = {(each.subject, each.check) for each in self.warnings}
-        self.warnings = tuple(
-            each for each in findings if each.raised and each.check not in (*ROOM_CHECKS, Check.PRESENCE)
-        )
+        known = {(each.subject, each.check) for each in self._raised}
+        self._raised = [each for each in findings if each.raised and each.check not in NOT_FOR_OPERATORS]
         self._due_s = time.monotonic() + DAY_S
-        for warning in self.warnings:
+        for warning in self._raised:
             if (warning.subject, warning.check) not in known:
                 log.warning("%s. %s", warning.cause, warning.remedy)

@@ -23,7 +23,7 @@ from biostation.edge.verifier.models import ModelStore
 from biostation.workflows.chores import Chore, doing
 from biostation.workflows.devices import setup_of
 from biostation.workflows.housekeeping import run_due_jobs
-from biostation.workflows.service.health import health_of
+from biostation.workflows.service.health import Health, health_of
 from biostation.workflows.service.heap import return_free_memory, share_one_heap
 from biostation.workflows.service.systemd import heartbeat_s, notify
 from biostation.workflows.service.warm_up import warm_up
@@ -31,6 +31,7 @@ from biostation.workflows.service.warm_up import warm_up
 if TYPE_CHECKING:
     from biostation.edge.console import Console, Visitors
     from biostation.edge.mqtt import MqttLink
+    from biostation.workflows.central.branch import Branch
     from biostation.workflows.service.checkup import Checkup
 
 log = logging.getLogger(__name__)
@@ -47,6 +48,9 @@ class Service:
     console: "Console"
     checkup: "Checkup"
 
+    def health(self) -> Health:
+        return health_of(self.reception, self.mqtt, self.checkup.warnings)
+
     def serve_forever(self, on_ready: Callable[[], None] = lambda: None) -> None:
         """Until SIGTERM or SIGINT, which are heeded from `on_ready` on. Call it from the main thread."""
         with _stop_signals() as signals:
@@ -55,7 +59,7 @@ class Service:
             while True:
                 if self.reception.alive() and self.console.alive:
                     notify(WATCHDOG=1)
-                notify(STATUS=health_of(self.reception, self.mqtt, self.checkup.warnings).summary)
+                notify(STATUS=self.health().summary)
                 return_free_memory()
                 with suppress(queue.Empty):
                     log.info("Stopping on %s", signals.get(timeout=heartbeat_s()).name)
@@ -78,17 +82,29 @@ def running(
                 parts.enter_context(_one_thread_a_call())
                 models = ModelStore(home.folder)
                 warm_up(home.folder, models, desk.traits)
-                reception = Reception(home, models, desk, person)
+                branch = parts.enter_context(_linked_to_centre(home, models, desk))
+                reception = Reception(home, models, desk, person, branch.register if branch else None)
             parts.enter_context(reception)
-            service = parts.enter_context(_doors_open(reception, visitors))
-            parts.enter_context(_chores_done(service, lender))
+            service = parts.enter_context(_doors_open(reception, visitors, branch))
+            parts.enter_context(_chores_done(service, lender, branch))
         parts.callback(gc.unfreeze)
         desk.wait_until_settled(devices_due_s - time.monotonic())
         yield service
 
 
 @contextmanager
-def _doors_open(reception: Reception, visitors: "Visitors | None") -> Iterator[Service]:
+def _linked_to_centre(home: Home, models: ModelStore, desk: SupervisedDesk) -> Iterator["Branch | None"]:
+    if home.config.central is None:
+        yield None
+        return
+    from biostation.workflows.central.branch import Branch  # a station on its own need not load its libraries
+
+    with closing(Branch(home, home.config.central, models, desk)) as branch:
+        yield branch
+
+
+@contextmanager
+def _doors_open(reception: Reception, visitors: "Visitors | None", branch: "Branch | None") -> Iterator[Service]:
     # These are slow to import, so they load while the devices start.
     from biostation.edge.console import Console
     from biostation.edge.mqtt import MqttLink
@@ -99,7 +115,8 @@ def _doors_open(reception: Reception, visitors: "Visitors | None") -> Iterator[S
         report = health_of(reception, mqtt, checkup.warnings)
         return report.serving, report.model_dump(mode="json")
 
-    mqtt, checkup = MqttLink(reception), Checkup(reception.home, reception.desk)
+    mqtt = MqttLink(reception)
+    checkup = Checkup(reception.home, reception.desk, lambda: branch.findings if branch else ())
     metrics = Metrics(reception, mqtt, checkup).exposition
     console = Console(reception, metrics=metrics, health=health, warnings=lambda: checkup.warnings, visitors=visitors)
     with mqtt, console:
@@ -107,7 +124,7 @@ def _doors_open(reception: Reception, visitors: "Visitors | None") -> Iterator[S
 
 
 @contextmanager
-def _chores_done(service: Service, lender: Lender) -> Iterator[None]:
+def _chores_done(service: Service, lender: Lender, branch: "Branch | None") -> Iterator[None]:
     """Everything that the service does by the clock."""
     home, desk = service.reception.home, service.reception.desk
     listen = partial(Listening, desk, home.config.checks.listen_s)
@@ -118,6 +135,8 @@ def _chores_done(service: Service, lender: Lender) -> Iterator[None]:
         Chore("housekeeping", MINUTE_S, partial(run_due_jobs, home), first_after_s=MINUTE_S / 2),
         Chore("daily check", RECHECK_S, service.checkup.if_due, first_after_s=MINUTE_S),
     ]
+    if branch:
+        chores.append(branch.chore(service.health))
     with closing(answerer), doing(chores):
         yield
 

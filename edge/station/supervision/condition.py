@@ -83,13 +83,14 @@ class Condition:
         self._failure = self.last_failure = copy.copy(failure)
         if not isinstance(failure, TooSlow):
             self.opened_s = None
+            self._update(rate_hz=None, sample_age_s=None)
         self._update(state=state, fault=failure.fault if faulty else None, cause=failure.cause, remedy=failure.remedy)
         self.settled.set()
 
     def restarted(self) -> None:
         self._lost_before = self.health.lost
         restarts = self.health.restarts + (self.health.state is DeviceState.FAULTY)
-        self._update(restarts=restarts, rate_hz=None, sample_age_s=None)
+        self._update(restarts=restarts)
 
     def measured(self, vitals: Vitals) -> None:
         self._update(

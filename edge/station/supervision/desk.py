@@ -1,5 +1,6 @@
 """The desk of a station that nobody watches."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -18,6 +19,8 @@ from biostation.edge.station.supervision.launcher import Launcher
 from biostation.edge.station.supervision.stand_ins import SlotUnitStandIn, StandIn, stand_in_for
 from biostation.edge.station.supervision.supervisor import Supervisor
 from biostation.edge.verifier.decision import Origin
+
+log = logging.getLogger(__name__)
 
 
 class SupervisedDesk(Desk):
@@ -67,15 +70,18 @@ class SupervisedDesk(Desk):
         """If its settings have become unusable it stays closed: the old ones may name a sensor that was replaced."""
         supervisor = self._supervisor(device)
         self._lent.discard(device)
+        log.info("The loan of %s has ended", device)
         try:
             twin = (setup := setup_now()).twin()
             _refuse_shared_addresses({**self.drivers, device: twin})
         except BiostationError as error:
             remedy = f"{error.remedy} Then restart the service."
-            return supervisor.condition.fails(DeviceError(Fault.PROTOCOL, error.cause, remedy))
+            supervisor.condition.fails(DeviceError(Fault.PROTOCOL, error.cause, remedy))
+            return
         supervisor.setup, supervisor.condition = setup, Condition(device, setup.driver, twin)
         self._stand_ins[device] = stand_in_for(twin, supervisor)
-        return supervisor.start(self._launcher) if self._launcher else None
+        if self._launcher:
+            supervisor.start(self._launcher)
 
     def wait_until_settled(self, timeout_s: float) -> bool:
         """Whether, in that time, every device has come to be ready, asleep or faulty."""

@@ -6,8 +6,8 @@ import httpx
 import pytest
 
 from benchmarks.doctor import FREE_PORTS
+from biostation.calibration.diagnosis import consultation
 from biostation.calibration.diagnosis.commissioning import write_report
-from biostation.calibration.diagnosis.consultation import ANSWER_NAME
 from biostation.core.errors import InputError
 from biostation.edge.station.loans import borrowed
 from biostation.workflows.demo.visitors import Visitors
@@ -50,7 +50,7 @@ def home(service, monkeypatch):
     return service.reception.home
 
 
-def test_the_service_listens_for_the_doctor_and_reopens_nothing(service, home, tmp_path):
+def test_the_service_listens_for_the_doctor_and_reopens_nothing(service, home, tmp_path, monkeypatch):
     opened_s = service.reception.desk.condition("mr100").opened_s
     diagnosis = examine(home.folder)
     assert [each.check for each in diagnosis.raised] == ["disk"]
@@ -60,7 +60,9 @@ def test_the_service_listens_for_the_doctor_and_reopens_nothing(service, home, t
     twin = write_report(diagnosis.model_copy(update={"station": "<b>"}), page := tmp_path / "report.html")
     assert json.loads(twin.read_text())["findings"] == diagnosis.model_dump(mode="json")["findings"]
     assert all(part in page.read_text() for part in ("&lt;b&gt;", "data:image/svg", diagnosis.raised[0].cause))
-    wait_for(lambda: not (home.folder / ANSWER_NAME).exists())
+    monkeypatch.setattr(consultation, "LINGER_S", 0)
+    (home.folder / consultation.WANTED_NAME).touch()
+    wait_for(lambda: not (home.folder / consultation.ANSWER_NAME).exists())
 
 
 def test_the_daily_checks_warn_in_health_and_metrics(service):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.doctor import HEALTHY_STATION, PLANTED, SENSORS, faulty_station
+from benchmarks.doctor import GROUPS, HEALTHY_STATION, PLANTED, SENSORS, faulty_station
 from biostation.workflows.doctor import examine
 from biostation.workflows.throwaway import throwaway_home
 
@@ -22,9 +22,10 @@ def test_a_healthy_station_raises_nothing():
     assert {"microphone", "mr100"} <= {each.subject for each in diagnosis.findings if each.check == "clock drift"}
 
 
-def test_each_planted_fault_is_named_by_its_cause_alone():
+@pytest.mark.parametrize("names", GROUPS)
+def test_each_planted_fault_is_named_by_its_cause_alone(names):
     """Two are left to the benchmark: a loaded computer excuses jitter, and shows a frozen picture as silence."""
-    planted = {name: each for name, each in PLANTED.items() if name not in ("bursty", "frozen-picture")}
+    planted = {name: PLANTED[name] for name in names if name not in ("bursty", "frozen-picture")}
     raised = examined(faulty_station(planted)).raised
     assert sorted((each.subject, each.check) for each in raised) == sorted((n, p.check) for n, p in planted.items())
     assert all(planted[each.subject].words in each.cause and each.remedy.endswith(".") for each in raised)

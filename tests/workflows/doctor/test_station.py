@@ -66,6 +66,13 @@ def test_a_clock_that_has_fallen_back(home, monkeypatch):
     assert only_finding(home) == "fail clock: The clock says 1970-01-01 00:00 UTC, which is in the past"
 
 
+def test_a_clock_that_is_behind_the_homes_own_files(home, monkeypatch):
+    monkeypatch.setattr(computer, "clock_synchronised", lambda: False)
+    monkeypatch.setattr(computer, "EARLIEST_YEAR", 1970)
+    monkeypatch.setattr(computer, "wall_time", lambda: datetime.now(UTC) - timedelta(days=1))
+    assert only_finding(home).endswith("which is in the past")
+
+
 def test_a_live_home_needs_a_synchronised_clock(tmp_path, monkeypatch):
     monkeypatch.setattr(computer, "clock_synchronised", lambda: False)
     assert "not synchronised" in computer.clock(tmp_path, live=True).cause

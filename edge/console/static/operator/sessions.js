@@ -41,6 +41,11 @@ export function enrolView(desk) {
       checkbox(traitName(trait), { name: "trait", value: trait, checked: works, disabled: !works }),
     ),
   );
+  const twin = el("div"); // offered only once the station has taken someone for another client
+  const offerTwin = drawer(
+    twin,
+    (offered) => offered && checkbox(t("I have made sure that this is another person"), { name: "distinct" }),
+  );
   const fields = [
     clientField(),
     field(t("Kind of enrolment"), el("select", { name: "mode" }, modes)),
@@ -49,6 +54,8 @@ export function enrolView(desk) {
       "fieldset.vouch",
       checkbox(t("I have checked the client's ID"), { name: "id_checked", required: true }),
       checkbox(t("The client consents to the storing of these traits"), { name: "consent", required: true }),
+      checkbox(t("They also let their scores be kept, to calibrate the station (optional)"), { name: "calibration" }),
+      twin,
     ),
   ];
   const start = async (data) => {
@@ -61,12 +68,16 @@ export function enrolView(desk) {
       client: typed(data, "client"),
       mode: data.get("mode"),
       traits: data.getAll("trait"),
+      calibration_consent: data.has("calibration"),
+      distinct: data.has("distinct"),
       ...vouched,
     });
+    offerTwin(false);
     node.reset();
   };
   const node = form(start, fields, el("button.primary", t("Start enrolment")));
-  const update = ({ devices, switched_off }) => {
+  const update = ({ devices, switched_off, desk: session }) => {
+    if (session) offerTwin(session.reason === "duplicate");
     const works = (trait) =>
       !switched_off.includes(trait) &&
       devices.some((each) => each.trait === trait && ["ready", "asleep"].includes(each.state));

@@ -6,6 +6,7 @@ import { notice } from "./widgets.js";
 
 function headlineOf({ check, subject, verdict }) {
   const failed = verdict === "fail";
+  if (subject === "centre") return t("The link to the centre needs attention.");
   const headlines = {
     certificate: failed ? t("A certificate is not valid.") : t("A certificate will expire soon."),
     disk: failed ? t("The disk is full.") : t("The disk will soon be full."),

@@ -39,6 +39,9 @@ export function reasonOf({ reason }) {
     invalid_score: t("A score was invalid"),
     locked_out: t("The client is locked out"),
     not_stored: t("The decision could not be stored"),
+    shadow: t("The station is still learning, so staff decide"),
+    centre_unreachable: t("The centre cannot be reached"),
+    duplicate: t("This person seems to be enrolled under another name"),
     done: t("Completed"),
     device_fault: t("A device failed"),
     refused: t("The station refused"),
@@ -59,6 +62,7 @@ export function statusOf({ status }) {
     set_aside: t("Set aside"),
     not_enrolled: t("Not enrolled"),
     not_calibrated: t("Not calibrated"),
+    other_model: t("Enrolled with a model that this station lacks"),
   };
   return statuses[status] ?? reasonOf({ reason: status });
 }
