@@ -50,6 +50,9 @@ def read_scores(path: Path, name: str | None = None) -> list[Listing]:
     else:
         text = read_text(path, MOST_MEGABYTES)
         width = _bare_width(text)
+        if width in (1, 3) and "," not in text and ";" not in text:
+            remedy = "For PyEER's lists, add --impostors FILE or --true-pairs FILE."
+            raise InputError(f"{path} does not say which scores are genuine", remedy)
         bare = width in BOB_HEADINGS
         listings = _listings(_headed(path, text, BOB_HEADINGS[width]) if bare else parse_table(path, text, *LAYOUTS))
     if name and len(listings) > 1:

@@ -17,6 +17,7 @@ from biostation.core.progress import Progress, reported
 from biostation.core.samples import Floats
 
 LARGEST_SCORE = 1e30
+MOST_SUBSETS = 256  # of the matchers; each needs a threshold for every method
 
 
 @dataclass
@@ -61,6 +62,8 @@ def add_fusion(
     joined = ScoreSet.join(listings, complete_only=complete_only)
     if not (joined.attempts.present.sum(axis=1) > 1).any():
         raise InputError("No attempt has two scores", "Name the people alike in all, or pair them with --chimeric.")
+    if len(np.unique(joined.attempts.present @ 2 ** np.arange(len(listings)))) > MOST_SUBSETS:
+        raise InputError(f"The attempts lack scores in more than {MOST_SUBSETS} ways", "Evaluate fewer matchers.")
     names = names or suited_methods(joined)
     halves = Halves(joined, with_history=joined.people_known)
     for fold in halves.folds:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -121,7 +121,12 @@ class Panel:
     def _limits(self, target_fmr: float) -> tuple[float, float]:
         if self.fitted is None or not self.fitted.personal:
             return _remembered_limits(self, target_fmr)
-        return _limits(self, target_fmr)  # a client's parameters must not outlive them in a cache
+        return self._own_limits(target_fmr)
+
+    @cached_property
+    def _own_limits(self) -> Callable[[float], tuple[float, float]]:
+        """Remembered only by this panel, as a client's parameters must not outlive them in a shared cache."""
+        return cache(partial(_limits, replace(self)))
 
     def _members(self) -> dict[str, list[int]]:
         """The witnesses of each source, in an order that does not depend on theirs."""
