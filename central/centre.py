@@ -1,6 +1,7 @@
 """A centre is a home whose vault is in MongoDB."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -37,9 +38,16 @@ class Centre:
         centre.books.prepare()
         return centre
 
+    @cached_property
+    def gallery_vault(self) -> Vault:
+        """A second connection, for long reads."""
+        return Vault.open(self.home.vault.folder, key_file=self.home.vault.key_file)
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if "gallery_vault" in vars(self):
+            self.gallery_vault.close()
         self.books.close()
         self.home.vault.close()

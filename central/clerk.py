@@ -9,12 +9,12 @@ from biostation.central import messages
 from biostation.central.centre import Centre
 from biostation.central.codec import encode
 from biostation.central.once import once
+from biostation.central.register import WorkerRegister
 from biostation.central.trials import Trials
 from biostation.core.errors import InputError
 from biostation.edge.vault import Purpose, UnknownClient, checked_name
 from biostation.edge.verifier.decision import Reason
 from biostation.edge.verifier.models import ModelStore, matcher_kind
-from biostation.edge.verifier.vault_register import VaultRegister
 
 MOST_ERASURES = 1000  # in one bulletin
 REFUSED = "refused_"  # begins the name of each count of refused messages
@@ -23,7 +23,7 @@ REFUSED = "refused_"  # begins the name of each count of refused messages
 class Clerk:
     def __init__(self, centre: Centre, models: ModelStore) -> None:
         self._vault, self._books, self._models = centre.home.vault, centre.books, models
-        self._register = VaultRegister(centre.home, models)
+        self._register = WorkerRegister(centre.home, models, centre.gallery_vault)
         self._trials = Trials(centre.home, models, self.count)
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
 

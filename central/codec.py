@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 ARRAY = 1  # MessagePack's extension code
-NUMBER_TYPES = {np.dtype(f"<{name}").str for name in "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()}  # noqa: SIM905
+NUMBER_TYPES = {np.dtype(code).newbyteorder("<").str for code in "?bhiqBHIQefdFD"}
 MOST_ITEMS = 100_000  # in one list or map
 
 

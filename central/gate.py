@@ -71,7 +71,7 @@ class Gate:
         """`station` is whose topic it came on. Raises Refusal."""
         if (allowance := self._allowances.get(station)) and not allowance.take():
             raise Refusal(Objection.FLOOD)
-        if (member := self._roster.find(station)) is None:
+        if (member := self._roster.recall(station)) is None:
             raise Refusal(Objection.STRANGER)
         self._allowances.setdefault(station, Allowance())
         if len(message) > MOST_BYTES:

@@ -25,6 +25,7 @@ News: TypeAlias = Annotated[list[Testimony], Field(max_length=MOST_TRAITS)]
 
 class Request(Generic[Answer]):
     answer: ClassVar[Any] = None  # the type of `Answer`
+    patience: ClassVar[int] = 1  # how many times the usual wait it is given
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ class CheckEnrolment(Request[None]):
 @dataclass(frozen=True)
 class Enrol(Request[Enrolment]):
     answer = Enrolment
+    patience = 4
     id: Identity
     order: EnrolmentOrder
 

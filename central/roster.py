@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
@@ -14,6 +15,9 @@ from biostation.core.errors import InputError
 from biostation.core.validation import Strict
 from biostation.edge.vault import Vault
 from biostation.edge.vault.records import now
+
+FRESH_FOR_S = 1.0  # a worker looks for changes no more often
+EDITION = "edition"
 
 
 class Member(Strict):
@@ -30,10 +34,24 @@ def centre_key(vault: Vault) -> X25519PrivateKey:
 class Roster:
     def __init__(self, vault: Vault, access: Access) -> None:
         self._vault, self._access, self._shelf = vault, access, vault.shelf("stations")
+        self._editions = vault.shelf("roster")
+        self._known: dict[str, Member] = {}
+        self._edition: object = None
+        self._checked_s = -FRESH_FOR_S
 
     def find(self, name: str) -> Member | None:
         stored = self._shelf.get(name)
         return Member.model_validate(stored) if stored else None
+
+    def recall(self, name: str) -> Member | None:
+        """As `find`, but up to FRESH_FOR_S old, which saves a round trip for each message."""
+        if (now_s := time.monotonic()) - self._checked_s >= FRESH_FOR_S:
+            if (edition := self._editions.get(EDITION)) != self._edition:
+                self._known.clear()
+            self._edition, self._checked_s = edition, now_s
+        if name not in self._known and (member := self.find(name)):
+            self._known[name] = member
+        return self._known.get(name)
 
     def members(self) -> list[Member]:
         return sorted(
@@ -64,16 +82,18 @@ class Roster:
         return credential
 
     def revoke(self, name: str, operator: str) -> None:
-        """The workers refuse it from now on, even if the broker cannot be told."""
+        """The workers refuse it once this returns, even if the broker cannot be told."""
         if (member := self.find(name)) is None:
             raise InputError(f"There is no station called {name!r}", "See `biostation central fleet`.")
         if not member.revoked_at:
             self._store(member.model_copy(update={"revoked_at": now()}), "station revoked", operator)
+            time.sleep(FRESH_FOR_S)
         BrokerAccounts(self._access).expel(name)
 
     def _store(self, member: Member, event: str, operator: str) -> None:
         def store() -> None:
             self._shelf.put(member.name, member.model_dump())
+            self._editions.put(EDITION, {"id": secrets.token_hex(8)})
             self._vault.record_event(event, details={"station": member.name, "operator": operator})
 
         self._vault.atomically(store)

@@ -1,4 +1,4 @@
-"""Requests and replies over MQTT. A request is sent until the centre itself answers, so the broker need keep nothing."""
+"""Requests and replies over MQTT. A request is sent until the centre itself answers, so the broker may lose any."""
 
 import queue
 import secrets
@@ -78,7 +78,8 @@ class Line:
         if not self.connected:
             raise self._link_down()
         plain, replies = encode((type(request).__name__, encode(request))), queue.SimpleQueue[bytes]()
-        deadline_s, pause_s, nonces = time.monotonic() + self._settings.deadline_s, FIRST_RESEND_S, []
+        allowed_s, pause_s = request.patience * self._settings.deadline_s, request.patience * FIRST_RESEND_S
+        deadline_s, nonces = time.monotonic() + allowed_s, []
         try:
             while (left_s := deadline_s - time.monotonic()) > 0:
                 nonces.append(self._send(plain, replies))
@@ -90,7 +91,7 @@ class Line:
         finally:
             for nonce in nonces:
                 del self._awaited[nonce]
-        raise CentreUnreachable(f"The centre gave no answer within {self._settings.deadline_s:g} s", REMEDY)
+        raise CentreUnreachable(f"The centre gave no answer within {allowed_s:g} s", REMEDY)
 
     def _connect(self) -> None:
         with self._starting:

@@ -78,6 +78,15 @@ def servers(home: HomeOption = None, as_json: JsonOption = False) -> None:
 
 
 @app.command()
+def housekeeping(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Apply retention, anchor the audit trail and make backups, until it is stopped. A centre needs exactly one."""
+    with _serving(home) as folder:
+        from biostation.workflows.central.running import run_housekeeping
+
+        run_housekeeping(folder, partial(_announce, as_json))
+
+
+@app.command()
 def add(
     station: StationArgument,
     to: Annotated[Path, typer.Option(metavar="FILE", help="A new file for its credential.")],

@@ -1,4 +1,4 @@
-"""The centre's processes: its two servers, and its workers."""
+"""The centre's processes: its two servers, its workers and its housekeeping."""
 
 import gc
 import signal
@@ -14,7 +14,6 @@ from biostation.central.servers.processes import Mongo, Rabbit, Server
 from biostation.central.servers.programs import install, programs_prefix
 from biostation.central.servers.site import PLAN_FILE, Plan, Site
 from biostation.central.worker import Worker
-from biostation.core.clock import wall_time
 from biostation.core.errors import InputError
 from biostation.core.progress import Notice
 from biostation.edge.modalities import TRAITS
@@ -55,15 +54,30 @@ def run_worker(folder: Path, traits: Sequence[str], on_ready: Callable[[Access],
 
 
 def run_trial(folder: Path, plan: Plan, notice: Notice, on_ready: Callable[[Access], None]) -> None:
-    """The servers and a worker. Where there is no centre yet, it makes one for tests."""
+    """The servers, the housekeeping and a worker. Where there is no centre yet, it makes one for tests."""
     is_new = not (folder / ACCESS_NAME).exists()
     site = _new_site(folder, plan) if is_new else _site(folder)
     stopping = _stop_signal()
     with _servers(site, notice) as servers:
         if is_new:
             _create(folder, site, live=False, notice=notice)
-        with doing([Chore("check of the servers", CHECK_EVERY_S, partial(_check, servers))]):
+        with _housekeeping(folder), doing([Chore("check of the servers", CHECK_EVERY_S, partial(_check, servers))]):
             _work(folder, stopping, on_ready)
+
+
+def run_housekeeping(folder: Path, on_ready: Callable[[Access], None]) -> None:
+    access, stopping = Access.read(folder), _stop_signal()
+    with _housekeeping(folder):
+        on_ready(access)
+        notify(READY=1)
+        stopping.wait()
+
+
+@contextmanager
+def _housekeeping(folder: Path) -> Iterator[None]:
+    home = Home.open(folder)
+    with home.vault, doing([Chore("housekeeping", MINUTE_S, partial(run_due_jobs, home))]):
+        yield
 
 
 def _work(
@@ -75,8 +89,7 @@ def _work(
         warm_up(folder, models, traits or TRAITS.names())
         gc.freeze()
         notify(READY=1)
-        with doing([Chore("housekeeping", MINUTE_S, partial(_keep_house, centre), first_after_s=MINUTE_S)]):
-            Worker(centre, models).serve(stopping, partial(on_ready, centre.access))
+        Worker(centre, models).serve(stopping, partial(on_ready, centre.access))
 
 
 def _keep_current_models(models: ModelStore) -> None:
@@ -84,12 +97,6 @@ def _keep_current_models(models: ModelStore) -> None:
     for kind in (kind for trait in TRAITS.names() for kind in TRAITS[trait].matchers):
         if model := models.current(kind):
             models.keep(model)
-
-
-def _keep_house(centre: Centre) -> None:
-    """Of all the workers, the first in each minute."""
-    if centre.books.is_new(f"housekeeping {wall_time():%F %R}".encode()):
-        run_due_jobs(centre.home)
 
 
 def _new_site(folder: Path, plan: Plan) -> Site:
