@@ -1,23 +1,31 @@
 """Device counters and clocks, and their relation to the station's monotonic clock."""
 
+import itertools
 import math
 from collections import deque
+from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 
 from biostation.core.samples import Floats
 
 SMALLEST_STEP_S = 1e-7
+MOST_OVERTAKING = 3  # packets
 
-FIT_WINDOW_S = 60.0
+FIT_SECONDS = 600  # that held readings
+OLDEST_FITTED_S = 900.0
 FEWEST_SECONDS_FOR_SKEW = 4
-SECONDS_FOR_OFFSET = 5
+RECENT_SECONDS = 5
+STEP_S = 0.025  # readings that all lie this far off the line show that the clock or the link has changed
 MOST_SKEW = 0.02  # the oscillators inside motion sensors are far worse than crystals
 JUMP_S = 0.25
 
 LATE_S = 0.1
 LATE_FOR_S = 1.0
 LATE_ARRIVALS = 10
+
+_Point: TypeAlias = tuple[float, float]  # a reading's device time and its arrival
 
 
 class Counter:
@@ -33,6 +41,10 @@ class Counter:
             value += self._modulus * round((self._last - value) / self._modulus)
         self._last = value
         return value
+
+    def is_stale(self, value: int) -> bool:
+        """For a sequence number: whether it repeats the last one, or was overtaken by it."""
+        return self._last is not None and (self._last - value) % self._modulus <= MOST_OVERTAKING
 
     def missed_before(self, value: int) -> int:
         """For a sequence number: how many were skipped. The first one seen is the baseline."""
@@ -58,57 +70,88 @@ class ForwardClock:
 class ClockFit:
     """Turns device times into station times.
 
-    A link delays readings by varying amounts and never hastens them, so the line is fitted under the arrivals: through
-    the least delayed reading of each second.
+    A link delays readings by varying amounts and never hastens them, so the line is fitted under the arrivals: it rests
+    on the least delayed readings of the last minutes (the method of Moon, Skelly and Towsley).
     """
 
     def __init__(self) -> None:
         self.skew = 0.0  # station seconds per device second, less one
-        self._quickest: deque[tuple[float, float]] = deque()  # (device time, arrival) for each second
+        self._quickest: deque[_Point] = deque(maxlen=FIT_SECONDS)  # one for each second
+        self._anchor: _Point = (0.0, 0.0)  # the line passes through it
         self._last_s = -math.inf
 
     def station_times(self, device_s: Floats, arrival_s: float) -> Floats:
         """For readings that arrived together. Strictly increasing, also from call to call."""
-        newest_s = float(device_s[-1])
-        while self._quickest and arrival_s - self._quickest[0][1] > FIT_WINDOW_S:
-            self._quickest.popleft()
+        newest = float(device_s[-1]), arrival_s
         if not self._quickest:
-            self._quickest.append((float(device_s[0]), arrival_s))
-        delay_s = self.delay_s(newest_s, arrival_s)
+            self._start_again((float(device_s[0]), arrival_s))
+        elif arrival_s - self._quickest[-1][1] > RECENT_SECONDS:  # as when a pen has lain idle
+            self._learn(newest)
+            if self._delay(newest, self._anchor) > STEP_S:
+                self._start_again((float(device_s[0]), arrival_s))
         # The line as it stood before this arrival: a device that runs ahead, as in a replay, must not date back.
-        times = np.minimum(arrival_s - delay_s + (device_s - newest_s) * (1 + self.skew), arrival_s)
-        if delay_s < -JUMP_S:
-            self._quickest.clear()
-        self._learn(newest_s, arrival_s)
+        times = self._anchor[1] + (device_s - self._anchor[0]) * (1 + self.skew)
+        if self._delay(newest, self._anchor) < -STEP_S:
+            self._start_again(newest)
+        else:
+            self._learn(newest)
 
         steps = SMALLEST_STEP_S * np.arange(1, len(times) + 1)
-        increasing: Floats = np.maximum.accumulate(np.maximum(times - steps, self._last_s)) + steps
+        increasing: Floats = (
+            np.maximum.accumulate(np.maximum(np.minimum(times, arrival_s) - steps, self._last_s)) + steps
+        )
         self._last_s = float(increasing[-1])
         return increasing
 
     def delay_s(self, device_s: float, arrival_s: float) -> float:
         """How much longer this reading took than the quickest recent one."""
-        recent = list(self._quickest)[-SECONDS_FOR_OFFSET:]
-        return max((self._delay_beside(point, device_s, arrival_s) for point in recent), default=0.0)
+        return max([self._delay((device_s, arrival_s), point) for point in self._recent()], default=0.0)
 
-    def _delay_beside(self, point: tuple[float, float], device_s: float, arrival_s: float) -> float:
-        return arrival_s - point[1] - (device_s - point[0]) * (1 + self.skew)
+    def _recent(self) -> list[_Point]:
+        return list(itertools.islice(reversed(self._quickest), RECENT_SECONDS))[::-1]
 
-    def _learn(self, device_s: float, arrival_s: float) -> None:
-        if not self._quickest or int(arrival_s) != int(self._quickest[-1][1]):
-            self._fit_skew()
-            self._quickest.append((device_s, arrival_s))
-        elif self._delay_beside(self._quickest[-1], device_s, arrival_s) < 0:
-            self._quickest[-1] = (device_s, arrival_s)
+    def _delay(self, point: _Point, beside: _Point) -> float:
+        return point[1] - beside[1] - (point[0] - beside[0]) * (1 + self.skew)
 
-    def _fit_skew(self) -> None:
-        """The median slope over all pairs (Theil and Sen), which a few slow seconds cannot bend."""
+    def _start_again(self, *points: _Point) -> None:
+        self._quickest = deque(points, FIT_SECONDS)
+        self._anchor = points[-1]
+
+    def _learn(self, point: _Point) -> None:
+        if int(point[1]) != int(self._quickest[-1][1]):
+            if all(self._delay(recent, self._anchor) > STEP_S for recent in self._recent()):
+                self._start_again(*self._recent())
+            self._quickest.append(point)
+            while point[1] - self._quickest[0][1] > OLDEST_FITTED_S:
+                self._quickest.popleft()
+            self._fit()
+        elif self._delay(point, self._quickest[-1]) < 0:
+            self._quickest[-1] = point
+            if self._delay(point, self._anchor) < 0:
+                self._fit()
+
+    def _fit(self) -> None:
+        """Of the lines under all the points, the one that is highest in their middle: an edge of their lower hull."""
+        hull = lower_hull(self._quickest)
         if len(self._quickest) >= FEWEST_SECONDS_FOR_SKEW:
-            points = np.array(self._quickest)
-            earlier, later = np.triu_indices(len(points), 1)
-            device_s, station_s = (points[later] - points[earlier]).T
-            slope = np.median(station_s / np.maximum(device_s, SMALLEST_STEP_S))
-            self.skew = float(np.clip(slope - 1, -MOST_SKEW, MOST_SKEW))
+            middle_s = (hull[0][0] + hull[-1][0]) / 2
+            for left, right in itertools.pairwise(hull):
+                if left[0] <= middle_s < right[0]:
+                    slope = (right[1] - left[1]) / (right[0] - left[0])
+                    self.skew = min(max(slope - 1, -MOST_SKEW), MOST_SKEW)
+        self._anchor = min(hull, key=lambda point: self._delay(point, hull[0]))
+
+
+def lower_hull(points: Iterable[_Point]) -> list[_Point]:
+    hull: list[_Point] = []
+    for x, y in points:
+        while len(hull) > 1:
+            (x0, y0), (x1, y1) = hull[-2:]
+            if (x1 - x0) * (y - y0) > (y1 - y0) * (x - x0):
+                break
+            hull.pop()
+        hull.append((x, y))
+    return hull
 
 
 class SampleClock:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from biostation.core.samples import Audio, DepthImage, Floats, GazeTrace, Image, Motion, Sample
 from biostation.core.validation import Strict
 from biostation.drivers.chunk import Chunk
+from biostation.drivers.timing import lower_hull
 
 FEWEST_CHUNKS = 3
 PIXEL_STEP = 8
@@ -86,25 +87,13 @@ def delays(notes: Sequence[Note]) -> tuple[float, Floats]:
     it is the edge of their lower hull that spans their mean time.
     """
     taken_s, arrival_s = np.array([(note.taken_s, note.arrival_s) for note in notes]).T
-    hull = np.array(_lower_hull(sorted(zip(taken_s, arrival_s, strict=True))))
+    hull = np.array(lower_hull(sorted(zip(taken_s, arrival_s, strict=True))))
     right = int(np.searchsorted(hull[:, 0], taken_s.mean()))
     run_s, rise_s = hull[right] - hull[right - 1]
     slope = max(float(rise_s / run_s), 1e-3)
     delay_s = arrival_s - hull[right, 1] - slope * (taken_s - hull[right, 0])
     spans = [1 - 1 / (note.readings + note.lost) for note in notes]  # a burst's first reading has waited for its last
     return slope, delay_s + slope * np.diff(taken_s, prepend=taken_s[0]) * spans
-
-
-def _lower_hull(points: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
-    hull: list[tuple[float, float]] = []
-    for x, y in points:
-        while len(hull) > 1:
-            (x0, y0), (x1, y1) = hull[-2:]
-            if (x1 - x0) * (y - y0) > (y1 - y0) * (x - x0):
-                break
-            hull.pop()
-        hull.append((x, y))
-    return hull
 
 
 def _signal(sample: Sample) -> tuple[float, float, int | None]:

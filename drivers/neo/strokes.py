@@ -34,6 +34,8 @@ class StrokeDecoder:
     def feed(self, frames: Iterable[Frame], arrival_s: float) -> list[Chunk]:
         for command, payload, _ in frames:
             if command in COUNTED_EVENTS and payload:
+                if self._counter.is_stale(payload[0]):
+                    continue
                 self._missed(self._counter.missed_before(payload[0]))
                 payload = payload[1:]
             try:

@@ -28,7 +28,7 @@ class _ByteStream(ReplayedLink):
         return received
 
     def receive_before(self, deadline_s: float) -> bytes:
-        return self._wire.answer()
+        return self._wire.answer(deadline_s - self._wire.now())
 
     def send(self, data: bytes, *, secret: bool = False) -> None:
         self._wire.sent("", data, secret=secret)
@@ -51,7 +51,7 @@ class _Bluetooth(ReplayedLink):
         return list(self._wire.arrived())
 
     def receive_within(self, timeout_s: float) -> bytes:
-        return self._wire.answer()
+        return self._wire.answer(timeout_s)
 
 
 class _Usb(ReplayedLink):
@@ -59,7 +59,7 @@ class _Usb(ReplayedLink):
         setup = SETUP_PACKET.pack(VENDOR_IN, request, value, index, length)
         if not self._wire.ask(CONTROL, (setup,), keep_unread=False):
             raise Ended if self._wire.is_near_end() else unanswered()  # the end holds only the driver's farewell
-        return self._wire.answer()
+        return self._wire.answer(0)[:length]
 
     def send(self, endpoint: int, data: bytes) -> None:
         self._wire.sent(f"{endpoint:#04x}", data)

@@ -74,9 +74,10 @@ class RecordedWire(Wire):
         self.heard_s = traffic.time_s
         return traffic.packets
 
-    def answer(self) -> bytes:
+    def answer(self, timeout_s: float) -> bytes:
         """The next packet, when one is due."""
         if self.head().way is not Way.RECEIVED:
+            self.pause(max(0, timeout_s))
             raise unanswered()
         first, *others = self.arrived()
         if others:

@@ -28,6 +28,12 @@ def test_skipped_sequence_numbers_are_counted_across_the_wrap():
     assert [counter.missed_before(count) for count in (250, 251, 255, 0, 3)] == [0, 0, 3, 0, 2]
 
 
+def test_a_repeated_or_overtaken_sequence_number_is_stale():
+    counter = Counter(256)
+    counter.missed_before(1)
+    assert [counter.is_stale(count) for count in (1, 0, 255, 2, 200)] == [True, True, True, False, False]
+
+
 @pytest.mark.parametrize("skew", [0, 100e-6, -0.01, 0.01])
 def test_the_fit_sees_through_batching_and_skew(skew):
     device_s = 7000 + np.arange(9000) / 100
@@ -60,3 +66,13 @@ def test_a_stream_without_a_counter_tells_loss_from_delay(missing, skew):
     stamped = [clock.stamp(len(taken_s[batch]), arrival_s) for batch, arrival_s in radio(taken_s)]
     assert sum(lost for _, _, lost in stamped) == pytest.approx(missing, rel=0.05)
     assert stamped[-1][1][-1] == pytest.approx(taken_s[-1], abs=0.02)
+
+
+@pytest.mark.parametrize("step_s", [0.08, -0.08])
+def test_the_fit_follows_a_lasting_change_of_the_links_delay(step_s):
+    device_s = np.arange(9000) / 100
+    taken_s = 300 + device_s + step_s * (device_s > 60)
+    fit = ClockFit()
+    batches = radio(np.maximum.accumulate(taken_s))
+    fitted_s = np.concatenate([fit.station_times(device_s[batch], arrival_s) for batch, arrival_s in batches])
+    assert abs(fitted_s - taken_s)[7500:].max() < 0.005

@@ -56,7 +56,7 @@ def read_gaze(path: Path) -> GazeTrace:
     if seen.any() and np.median(np.abs(position[seen])) < 2:
         raise InputError(f"{path}: the positions look like fractions of the screen", "Give them in pixels.")
     target = _vectors(table, GAZE_TARGET)[seen] if table.has(*GAZE_TARGET) else None
-    return GazeTrace(_times(table)[seen], position[seen], target)
+    return GazeTrace(times_of(table)[seen], position[seen], target)
 
 
 def _pen_trace(table: Table) -> PenTrace:
@@ -69,7 +69,7 @@ def _pen_trace(table: Table) -> PenTrace:
     touching = pressed | begins if pressure is None else pressure > 0
     stroke = np.cumsum(touching & (begins | ~np.append(False, touching[:-1])))
     return PenTrace(
-        _times(table)[touching],
+        times_of(table)[touching],
         _vectors(table, PEN_POSITION)[touching],
         None if pressure is None else pressure[touching],
         stroke[touching],
@@ -89,7 +89,7 @@ def _motion(table: Table) -> Motion:
         )
     # A walk needs no gyroscope, so one without a unit is left out here; the motion pen's matcher asks for it.
     has_rotation = table.has(*ROTATION) and all(table.factor(column) for column in ROTATION)
-    return Motion(_times(table), acceleration * factor, _vectors(table, ROTATION) if has_rotation else None)
+    return Motion(times_of(table), acceleration * factor, _vectors(table, ROTATION) if has_rotation else None)
 
 
 def _vectors(table: Table, columns: Sequence[Column], *, gaps_allowed: bool = False) -> Floats:
@@ -99,7 +99,7 @@ def _vectors(table: Table, columns: Sequence[Column], *, gaps_allowed: bool = Fa
     return values * [factor or shared for factor in factors]
 
 
-def _times(table: Table) -> Floats:
+def times_of(table: Table) -> Floats:
     """Seconds from the first row. Without a unit in the header, the sample rate tells s from ms, us and ns."""
     cells = table.texts(TIME)
     stamps, factor = (_clock_times(table, cells), 1.0) if ":" in cells[0] else (table.numbers(TIME), table.factor(TIME))

@@ -8,8 +8,7 @@ import numpy as np
 from biostation.calibration.sensors.imu.six_position import TURNS, Parts
 from biostation.calibration.sensors.imu.stills import SIDES
 from biostation.core.files.columns import ACCELERATION, ROTATION, TIME
-from biostation.core.files.sensor_tables import _times as times_of
-from biostation.core.files.sensor_tables import read_motion
+from biostation.core.files.sensor_tables import read_motion, times_of
 from biostation.core.files.table import Column, Table, read_table
 from biostation.core.samples import Floats, Motion
 
