@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from biostation.core.config import Device
-from biostation.core.errors import InputError
+from biostation.core.errors import DeviceError, InputError
 from biostation.drivers import Driver
 from biostation.drivers.corrections import StoredCorrections
 from biostation.drivers.hosting.setup import Setup
@@ -77,9 +77,13 @@ def reserved(
 ) -> Iterator[OpenDevice]:
     """Yours to open: a running service lends it for the block. `purpose` reads like "a calibration by anna"."""
     setup = setup_of(home, name, device, corrected=corrected)
-    with ExitStack() as in_use, borrowed(home, name, purpose, for_s=for_s, on_expiry=in_use.close), in_use:
+    with ExitStack() as in_use, borrowed(home, name, purpose, for_s=for_s, on_expiry=in_use.close) as loan, in_use:
         in_use.enter_context(closing(setup))
-        yield OpenDevice(name, in_use.enter_context(closing(setup.make_driver())), setup)
+        try:
+            yield OpenDevice(name, in_use.enter_context(closing(setup.make_driver())), setup)
+        except DeviceError:
+            loan.check()  # if the loan has run out, that is why the device is closed
+            raise
 
 
 @contextmanager

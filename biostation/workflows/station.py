@@ -126,8 +126,9 @@ class Station:
             summons = Summons(client, activity, frozenset(map(self._sensor, samples)), at_desk=False)
             return verify(Verification(register, self._models, summons), self._read(samples))
         dialogue = self.dialogue(attendant)
-        verification = Verification(register, self._models, dialogue.summons(client, activity))
         with desk_held(self.home.folder, f"a verification by {getpass.getuser()}"):
+            self.desk.learn_models(traits)
+            verification = Verification(register, self._models, dialogue.summons(client, activity))
             brief = verification.brief
             enrolled = set() if brief.claim.locked_out else {held.trait for held in brief.held}
             devices = [device for device in self.desk.choose(traits) if self.desk.drivers[device].trait in enrolled]
@@ -148,6 +149,7 @@ class Station:
             return search.identify(summons, self._read(samples))
         dialogue = self.dialogue(attendant)
         with desk_held(self.home.folder, f"an identification by {getpass.getuser()}"):
+            self.desk.learn_models(traits)
             devices = [each for each in self.desk.choose(traits) if self.desk.drivers[each].trait in search.traits()]
             return search.identify(dialogue.summons("", activity), [dialogue.sample_to_verify(d, {}) for d in devices])
 

@@ -1,7 +1,7 @@
 """The devices at one desk."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from biostation.core.errors import DeviceError, InputError
 from biostation.drivers import Driver
@@ -39,6 +39,12 @@ class Desk:
             if (rival := chosen.setdefault(self.drivers[device].trait, device)) != device:
                 raise InputError(f"{rival} and {device} give the same trait", "Use one at a time.")
         return [name for name in self.drivers if name in chosen.values()]
+
+    def learn_models(self, names: Sequence[str] = ()) -> None:
+        """A device tells its exact model, which picks the calibration, only once it is open."""
+        for device in self.choose(names) if self.drivers else ():
+            with suppress(DeviceError):
+                self.open(device)
 
     def origin_of(self, device: str) -> Origin:
         """Ask while the device is open. Once a simulator has been met there, it never counts as live again."""
