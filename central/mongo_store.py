@@ -34,6 +34,7 @@ from biostation.edge.vault.store import (
 PATIENCE_MS = 5000
 DURABLE = WriteConcern("majority", wtimeout=PATIENCE_MS, j=True)
 MONGODB_8_WIRE_VERSION = 25  # the first with one bulk write for several collections
+UNIQUE_INDEX = ("subject", "sequence")  # nothing can be built on a record that was rolled back
 LOST_RACE_CODES = {112, 11000}  # WriteConflict, DuplicateKey
 REFUSED_CODES = {13, 18}  # Unauthorized, AuthenticationFailed
 
@@ -52,7 +53,10 @@ class MongoStore(Store):
             self._client: MongoClient[Row] = MongoClient(
                 url, serverSelectionTimeoutMS=PATIENCE_MS, connectTimeoutMS=PATIENCE_MS, socketTimeoutMS=6 * PATIENCE_MS
             )
-            self._database = self._client.get_default_database(write_concern=DURABLE)
+            # Only what would survive a crash is read, so that the audit head never runs ahead.
+            self._database = self._client.get_default_database(
+                write_concern=DURABLE, read_concern=ReadConcern("majority")
+            )
         except (ConfigurationError, ValueError, OSError):  # their text may quote the password
             cause = "The MongoDB address is not valid, names no database, or names a file that cannot be read"
             raise InputError(cause, "Write it as mongodb://USER:PASSWORD@HOST:PORT/DATABASE.") from None
@@ -73,8 +77,9 @@ class MongoStore(Store):
                 remedy = "Use MongoDB 8.0 or newer, started with --replSet. One member is enough."
                 raise InputError(f"{self.name} is not on a replica set, or its server is too old", remedy)
             for table, collection in self._tables.items():
-                for index in TABLES[table].indexes or [("id",)]:
-                    collection.create_index(list(map(_field, index)))
+                collection.create_index("_id")  # makes the collection, which would otherwise hold up a transaction
+                for index in TABLES[table].indexes:
+                    collection.create_index(list(map(_field, index)), unique=index == UNIQUE_INDEX)
 
     def find(self, table: str, *, order: str | None = None, limit: int | None = None, **where: object) -> list[Row]:
         sort = [(_field(order.lstrip("-")), DESCENDING if order.startswith("-") else ASCENDING)] if order else None
@@ -87,13 +92,13 @@ class MongoStore(Store):
             return self._tables[table].count_documents(_filter(where), session=self._session)
 
     def insert(self, table: str, row: Row) -> None:
-        document = {_field(column): value for column, value in row.items()}
+        document = _numbering(table) | {_field(column): value for column, value in row.items()}
         self._hold(Write(table, None, InsertOne(document, namespace=self._tables[table].full_name)))
 
     def put(self, table: str, row: Row) -> None:
         update = {"$set": {column: value for column, value in row.items() if column != "id"}}
-        if table == NUMBERED_TABLE:
-            update["$setOnInsert"] = {"number": time.time_ns()}
+        if numbering := _numbering(table):
+            update["$setOnInsert"] = numbering
         operation = UpdateOne({"_id": row["id"]}, update, upsert=True, namespace=self._tables[table].full_name)
         self._hold(Write(table, row["id"], operation))
 
@@ -173,6 +178,10 @@ class MongoStore(Store):
             "cannot be reached" if isinstance(cause, ConnectionFailure) else f"failed with code {min(codes, key=str)}"
         )
         return StoreUnavailable(f"{self.name} {kind}", "Check that MongoDB is running and has a primary, and its log.")
+
+
+def _numbering(table: str) -> Row:
+    return {"number": time.time_ns()} if table == NUMBERED_TABLE else {}
 
 
 def _field(column: str) -> str:

@@ -33,11 +33,11 @@ class AuditTrail:
         self._own_end: tuple[int, Position] | None = None  # with the store's count of undos, which would outdate it
 
     def append(self, key: Key, subject: bytes, sequence: int, content: bytes, *, changes: bool = False) -> None:
-        """Add an entry that only `key` can read. `sequence` counts the entries of one client."""
+        """Add an entry that only `key` reads. `sequence` counts the entries of one client; 0 for no client."""
         lane = MAIN_LANE if changes else self._lane
         last = self._end(lane)
         number = lane * LANE_LENGTH + last.entries + 1
-        row: Row = {"id": number, "subject": subject, "sequence": sequence, "changes": int(changes)}
+        row: Row = {"id": number, "subject": subject, "sequence": sequence or number, "changes": int(changes)}
         row["sealed"] = key.seal(content, "audit", number)
         row["link"] = self._link(last, row)
         self._store.insert("audit", row)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from biostation.core.errors import VaultError
+from biostation.core.errors import BiostationError, VaultError
 from biostation.core.sealing import Key
 from biostation.edge.vault.audit import AuditTrail, encode_entry, read_entry
 from biostation.edge.vault.clients import Clients
@@ -17,7 +17,7 @@ from biostation.edge.vault.folder import create_files, holds_vault, open_store
 from biostation.edge.vault.keyring import Keyring
 from biostation.edge.vault.records import AuditEntry
 from biostation.edge.vault.shelves import Document, Shelf
-from biostation.edge.vault.store import Contention, Store
+from biostation.edge.vault.store import HOPEFUL, Contention, Store, StoreUnavailable
 
 ANSWERS_SHELF = "answers"
 STATION = b"station"  # the subject of the entries that belong to no client
@@ -123,18 +123,32 @@ class VaultBase:
                 time.sleep(random.uniform(0, pause_s))
                 pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
 
-    @atomic
     def once(self, request_id: str, work: Callable[[], Document], client: str | None = None) -> tuple[Document, bool]:
         """The answer to a request, and whether it is fresh. What `work` writes is stored with it, or not at all.
 
-        The answer dies with `client`, and the request then stays known.
+        `work` may run more than once, even for a known request. The answer dies with `client`; the request stays known.
         """
         answers = self.shelf(ANSWERS_SHELF)
-        if (known := answers.get(request_id)) is not None:
-            return known, False
-        answer = work()
-        answers.put(request_id, answer, client=client, residue={"erased": True})
-        return answer, True
+
+        def answer_afresh() -> tuple[Document, bool]:
+            answers.add(request_id, answer := work(), client, residue={"erased": True})
+            return answer, True
+
+        def answer_with_care() -> tuple[Document, bool]:
+            known = answers.get(request_id)
+            return answer_afresh() if known is None else (known, False)
+
+        with self.store.lock:
+            if not (self.store.exclusive or self.store.depth):
+                try:
+                    with self.transaction():
+                        self.store.memo[HOPEFUL] = True
+                        return answer_afresh()
+                except StoreUnavailable:
+                    raise
+                except BiostationError:
+                    pass  # it may only mean that the request has been answered
+            return self.atomically(answer_with_care)
 
     def after_commit(self, job: Callable[["VaultBase"], None]) -> None:
         self._after_commit.add(job)

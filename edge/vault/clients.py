@@ -3,18 +3,19 @@
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from biostation.core.arrays import pack_arrays, unpack_arrays
 from biostation.core.errors import InputError
 from biostation.core.sealing import Key, damaged
 from biostation.edge.vault.audit import AuditTrail, encode_entry, read_entry
 from biostation.edge.vault.dossier import Dossier
 from biostation.edge.vault.keyring import Keyring
 from biostation.edge.vault.names import checked_name
+from biostation.edge.vault.packing import pack_template, unpack_template
 from biostation.edge.vault.records import AuditEntry, StoredTemplate, TemplateDescription, now
-from biostation.edge.vault.store import Between, Row, Store
+from biostation.edge.vault.store import HOPEFUL, Between, Row, Store
 
-MAX_TEMPLATE_BYTES = 15 << 20  # a MongoDB document holds 16 MiB
-DIGEST_BYTES = 16
+SUBJECT_BYTES = 16
+DIGEST_BYTES = 8  # only one client's are ever compared
+DIGESTS_IN_DOSSIER = 256
 
 
 class UnknownClient(InputError):
@@ -28,7 +29,7 @@ class Clients:
 
     def subject(self, dossier: Dossier) -> bytes:
         """Marks a client's rows. It differs from vault to vault, and without their key nothing ties it to them."""
-        return self._key.tag("subject", dossier.key.secret)[:DIGEST_BYTES]
+        return self._key.tag("subject", dossier.key.secret)[:SUBJECT_BYTES]
 
     def find(self, name: str) -> Dossier | None:
         return self._find("lookup", self._lookup(checked_name(name)))
@@ -86,8 +87,8 @@ class Clients:
     def add_templates(self, dossier: Dossier, templates: Sequence[StoredTemplate]) -> None:
         """Store them and list them in the dossier, which the caller then saves."""
         for new in reversed(templates):
-            identity, key = secrets.token_hex(DIGEST_BYTES), Key.generate()
-            row = {"id": identity, "subject": self.subject(dossier), "sealed": key.seal(_packed(new), "template")}
+            identity, key = secrets.token_hex(SUBJECT_BYTES), Key.generate()
+            row = {"id": identity, "subject": self.subject(dossier), "sealed": key.seal(pack_template(new), "template")}
             self._store.insert("templates", row)
             description = TemplateDescription(identity, new.trait, new.model_id, new.device_model, now(), new.adapted)
             dossier.templates.insert(0, description)
@@ -100,12 +101,21 @@ class Clients:
             del dossier.template_keys[description.id]
 
     def remember(self, dossier: Dossier, digests: Iterable[bytes]) -> None:
-        for identity in self._digest_ids(dossier, digests):
-            self._store.put("digests", {"id": identity})
+        """They go in the dossier, which the caller then saves, until it is full. Most clients never fill it."""
+        keyed = _keyed(dossier, digests).keys() - dossier.digests
+        if len(dossier.digests) < DIGESTS_IN_DOSSIER:
+            dossier.digests |= keyed
+            return
+        for digest in keyed:
+            self._store.put("digests", {"id": self.subject(dossier) + bytes.fromhex(digest)})
 
     def remembered(self, dossier: Dossier, digests: Iterable[bytes]) -> set[bytes]:
-        asked = self._digest_ids(dossier, digests)
-        return {asked[row["id"]] for row in self._store.find("digests", id=list(asked))} if asked else set()
+        asked = _keyed(dossier, digests)
+        known = asked.keys() & dossier.digests
+        if len(dossier.digests) >= DIGESTS_IN_DOSSIER:
+            rows = self._store.find("digests", id=[self.subject(dossier) + bytes.fromhex(each) for each in asked])
+            known |= {row["id"][SUBJECT_BYTES:].hex() for row in rows}
+        return {asked[digest] for digest in known}
 
     def copy_rows(self, dossier: Dossier, target: "Clients") -> None:
         """The templates and the replay memory, as they are: their keys travel in the dossier."""
@@ -114,10 +124,6 @@ class Clients:
             target._store.insert("templates", row | {"subject": there})
         for row in self._store.find("digests", id=_digests_of(here)):
             target._store.insert("digests", {"id": there + row["id"].removeprefix(here)})
-
-    def _digest_ids(self, dossier: Dossier, digests: Iterable[bytes]) -> dict[bytes, bytes]:
-        subject = self.subject(dossier)
-        return {subject + dossier.key.tag("digest", digest)[:DIGEST_BYTES]: digest for digest in digests}
 
     def _lookup(self, name: str) -> bytes:
         return self._key.tag("lookup", name)
@@ -128,30 +134,28 @@ class Clients:
             memo[column, value] = None
             for row in self._store.find("clients", order=None, limit=1, **{column: value}):
                 found = self._unseal(row)
-                if row[column] != value or found.sequence != self._audit.last_sequence(row["id"]):
+                if row[column] != value or not (memo.get(HOPEFUL) or self._is_latest(found)):
                     raise damaged("A client's record is not the one that the audit trail names: one was rolled back")
                 memo["id", row["id"]] = memo["lookup", row["lookup"]] = found
         dossier: Dossier | None = memo[column, value]
         return dossier
+
+    def _is_latest(self, dossier: Dossier) -> bool:
+        return dossier.sequence == self._audit.last_sequence(self.subject(dossier))
 
     def _unseal(self, row: Row) -> Dossier:
         plain = self._keyring.unwrap("dossiers", row["sealed"], row["id"], row["lookup"], what="A client's record")
         return Dossier.model_validate_json(plain)
 
 
+def _keyed(dossier: Dossier, digests: Iterable[bytes]) -> dict[str, bytes]:
+    return {dossier.key.tag("digest", digest)[:DIGEST_BYTES].hex(): digest for digest in digests}
+
+
 def _digests_of(subject: bytes) -> Between:
     return Between(subject + bytes(DIGEST_BYTES), subject + b"\xff" * DIGEST_BYTES)
 
 
-def _packed(template: StoredTemplate) -> bytes:
-    if sum(array.nbytes for array in template.arrays.values()) > MAX_TEMPLATE_BYTES:
-        raise InputError(
-            f"The {template.trait} template is larger than {MAX_TEMPLATE_BYTES >> 20} MiB",
-            "Enrol with fewer or shorter samples.",
-        )
-    return pack_arrays(template.arrays)
-
-
 def _unseal_template(dossier: Dossier, listed: TemplateDescription, sealed: bytes) -> StoredTemplate:
     packed = dossier.template_keys[listed.id].unseal(sealed, "template", what=f"A client's {listed.trait} template")
-    return listed.holding(unpack_arrays(packed))
+    return listed.holding(unpack_template(packed))

@@ -33,6 +33,7 @@ class Dossier(BaseModel):
     id_checks: list[IdCheck] = Field(default_factory=list)
     templates: list[TemplateDescription] = Field(default_factory=list)
     template_keys: dict[str, StoredKey] = Field(default_factory=dict)
+    digests: set[str] = Field(default_factory=set)  # the first of the replay memory
     slots: list[Slot] = Field(default_factory=list)
     standing: Standing = Field(default_factory=Standing)
     fusion_profile: dict[str, Any] | None = None

@@ -27,17 +27,12 @@ class Shelf:
         self, name: str, document: Document, state: str = "", client: str | None = None, residue: Document | None = None
     ) -> None:
         """When `client` is erased or forgotten, `residue` takes the document's place."""
-        identity, plain = self._key.tag(name), json.dumps(document).encode()
-        row = {"id": identity, "shelf": self._name, "state": state, "put_at_s": int(wall_time().timestamp())}
-        row["residue"] = self._wrap(json.dumps(residue).encode(), identity) if client and residue else None
         with self._store.transaction(write=True):
-            if dossier := self._clients.find(client) if client else None:
-                row |= {"owner": self._clients.subject(dossier), "guest": None}
-                row["sealed"] = dossier.key.seal(plain, "shelf", identity)
-            else:
-                row |= _as_guest(self._keyring, client) if client else {"owner": None, "guest": None}
-                row["sealed"] = self._wrap(plain, identity)
-            self._store.put("shelves", row)
+            self._store.put("shelves", self._row(name, document, client, residue) | {"state": state})
+
+    def add(self, name: str, document: Document, client: str | None, residue: Document) -> None:
+        """Inside a transaction, which fails if the name is taken."""
+        self._store.insert("shelves", self._row(name, document, client, residue))
 
     def get(self, name: str) -> Document | None:
         return next(iter(self._documents(id=self._key.tag(name))), None)
@@ -86,6 +81,16 @@ class Shelf:
                 with self._store.transaction(write=True):
                     self._store.delete("shelves", id=old)
         return expired
+
+    def _row(self, name: str, document: Document, client: str | None, residue: Document | None) -> Row:
+        identity, plain = self._key.tag(name), json.dumps(document).encode()
+        row = {"id": identity, "shelf": self._name, "state": "", "put_at_s": int(wall_time().timestamp())}
+        row["residue"] = self._wrap(json.dumps(residue).encode(), identity) if client and residue else None
+        if dossier := self._clients.find(client) if client else None:
+            sealed = dossier.key.seal(plain, "shelf", identity)
+            return row | {"owner": self._clients.subject(dossier), "guest": None, "sealed": sealed}
+        owner = _as_guest(self._keyring, client) if client else {"owner": None, "guest": None}
+        return row | owner | {"sealed": self._wrap(plain, identity)}
 
     def _in(self, state: str | None = None) -> dict[str, Any]:
         return {"shelf": self._name} | ({} if state is None else {"state": state})

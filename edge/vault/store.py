@@ -34,6 +34,9 @@ TABLES = {
         (("shelf", "number"), ("shelf", "state", "number"), ("owner", "shelf", "number")),
     ),
 }
+# In the memo, it skips reads whose only job is to find a row that the commit would collide with anyway: a known
+# request's answer, or an audit entry newer than the client's record.
+HOPEFUL = "hopeful"
 NUMBERED_TABLE = "shelves"  # the store gives each new row a rising `number`
 
 

@@ -95,7 +95,7 @@ def test_a_request_is_answered_once(vault, other):
     assert other.once("r1", lambda: decide(other, "refer"), "ann") == ({"outcome": "accept"}, False)
     assert events(vault, "ann") == ["enrolled", "decision"]
     vault.erase("ann")
-    assert other.once("r1", dict, "ann") == ({"erased": True}, False)
+    assert other.once("r1", lambda: decide(other, "refer"), "ann") == ({"erased": True}, False)
 
 
 def test_racing_workers_lose_no_update_and_repeat_no_request(vault):
@@ -145,6 +145,20 @@ def test_an_older_record_cannot_be_put_back(vault):
     tamper(vault, lambda store: store.put("clients", row))
     with pytest.raises(VaultError, match="rolled back"):
         vault.standing("ann")
+    with pytest.raises(VaultError, match="rolled back"):
+        vault.once("request", lambda: vault.record_decision("ann", {"outcome": "accept"}, []) or {}, "ann")
+
+
+def test_the_replay_memory_outgrows_the_dossier_and_forgets_nothing(vault, tmp_path):
+    digests = [number.to_bytes(2) for number in range(400)]
+    with Vault.create(tmp_path / "branch", live=False) as branch:
+        enrol(branch, "ann", digests=digests[:300])
+        branch.record_decision("ann", {}, digests[300:350])
+        move_clients(branch, vault)
+    vault.record_decision("ann", {}, digests[340:390])
+    assert (vault.seen_before("ann", digests), vault.store.count("digests")) == (set(digests[:390]), 90)
+    vault.erase("ann")
+    assert vault.store.count("digests") == 0
 
 
 def test_an_altered_or_shortened_trail_is_found(vault, other):
@@ -152,7 +166,7 @@ def test_an_altered_or_shortened_trail_is_found(vault, other):
         where.record_event("checked")
     vault.anchor_audit()
     first, *_, last = vault.store.find("audit", order="id")
-    tamper(vault, lambda store: store.put("audit", first | {"sequence": 7}))
+    tamper(vault, lambda store: store.put("audit", first | {"changes": 1}))
     with pytest.raises(VaultError, match="was altered"):
         vault.verify_audit()
     tamper(vault, lambda store: store.put("audit", first))

@@ -45,7 +45,7 @@ def whole_steps(folder):
         last, name = steps - 1, f"client {(steps - 1) // 2}"
         assert len(vault.clients()) == (steps + 1) // 2
         assert sql(folder, "SELECT count(*) FROM templates") == [(len(TRAITS) * ((steps + 1) // 2),)]
-        assert sql(folder, "SELECT count(*) FROM digests") == [(steps,)]
+        assert vault.seen_before(name, [b"%d" % last, b"%d" % steps]) == {b"%d" % last}
         assert len(vault.client(name).consents) == 1 + last % 2
         for trait, stored in zip(TRAITS, vault.templates(name), strict=True):
             assert (stored.trait, stored.model_id) == (trait, f"step {last}")
