@@ -189,7 +189,7 @@ class Station:
 
     def withdraw(self, name: str, *, traits: Sequence[str] = (), purposes: Sequence[str] = ()) -> None:
         """End the client's consent to these, and destroy what rests on it."""
-        self._vault.withdraw(name, getpass.getuser(), traits, purposes)
+        self.keeper(name).withdraw(name, getpass.getuser(), traits, purposes)
         self._delete_retired_slots()
 
     def verify_audit(self) -> int:
