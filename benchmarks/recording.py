@@ -1,11 +1,12 @@
 """Recording and replay: `python -m benchmarks.recording [--minutes 10] [--folder DIR]`.
 
 All 13 devices are simulated in real time, in this process, and synthetic people keep using them. The recording is
-encrypted, and needs about 0.8 GB a minute in DIR. Cameras run at their simulators' 6 frames a second.
+encrypted, and needs about 0.2 GB a minute in DIR. Cameras run at their simulators' 6 frames a second.
 """
 
 import argparse
 import os
+import statistics
 import tempfile
 import time
 from collections import Counter
@@ -80,8 +81,10 @@ def main() -> None:
         print_table(("device", "read", "recorded", "replayed", "lost", "gaps", "from", "x real time"), rows)
         print(f"{recording.duration_s:.0f} s, {path.stat().st_size / 1e6:.0f} MB")
     print(f"Without video: the slowest {min(speeds):.0f} x, all on one core {1 / sum(1 / s for s in speeds):.0f} x")
-    second, last = (max(memory_mb[len(memory_mb) * n // 4 : len(memory_mb) * (n + 1) // 4]) for n in (1, 3))
-    print(f"Greatest memory: {second:.0f} MB in the second quarter, {last:.0f} MB in the last")
+    second, last = (
+        statistics.median(memory_mb[len(memory_mb) * n // 4 : len(memory_mb) * (n + 1) // 4]) for n in (1, 3)
+    )
+    print(f"Median memory: {second:.0f} MB in the second quarter, {last:.0f} MB in the last")
     raise SystemExit(missed or min(speeds) < FASTEST_ASKED or last - second > MOST_GROWTH_MB)
 
 
