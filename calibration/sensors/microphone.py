@@ -51,7 +51,10 @@ class MicrophoneProcedure(Procedure):
             raise InputError(f"A tone of {self.level_db:g} dB is of no use", "Play it at 50 to 94 dB.")
 
     def live(self, bench: Bench) -> Fit:
-        play = f"Play the {TONE_HZ} Hz tone so that a sound level meter at the microphone reads {self.level_db:g} dB."
+        play = (
+            "Play the tone from `biostation calibrate target microphone FILE`, "
+            f"so that a sound level meter beside the microphone reads {self.level_db:g} dB."
+        )
         steps = (
             KeepQuiet("Keep the room as quiet as it is during a client's visit.", 4),
             PlayTone(play, 4, self.level_db),
@@ -82,7 +85,7 @@ class MicrophoneProcedure(Procedure):
             return Fit("tone", checks)
 
         gain_db, rate = self.level_db - FULL_SCALE_DB_SPL - float(_decibels(steady.var())), TONE_HZ / pitch_hz
-        noise_db, speech_db = np.median(_levels_db(quiet)) + gain_db, _levels_db(speech).max() + gain_db
+        noise_db, speech_db = float(np.median(_levels_db(quiet))) + gain_db, _levels_db(speech).max() + gain_db
         clipped = np.mean(np.abs(speech.waveform) * max(1, 10 ** (gain_db / 20)) >= CLIPPED_LEVEL)
         hush, closer = "Quieten fans and hum, or move the microphone away from them.", "Move the microphone closer."
         lower, slow = "Move the microphone farther away, or lower its input level.", "Replace the sound card."

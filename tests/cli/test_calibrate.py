@@ -95,6 +95,22 @@ def test_gaze_from_a_table(cli, tmp_path):
     assert figure(run, "error before") == pytest.approx(2, abs=0.15)
 
 
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("t_s,ax_g,ay_g,az_g,gx,gy,gz", "gyroscope's unit is missing"),
+        ("t_s,ax_g,ay_g,az_g,one,two,three", "the file has none"),
+        ("t_s,ax_raw,ay_raw,az_raw,gx_raw,gy_raw,gz_raw", "raw counts cannot correct"),
+    ],
+)
+def test_a_table_that_cannot_correct_the_whole_stream_is_not_applied(header, cause, cli, station, tmp_path):
+    station(pen=("metawear-pen", ""))
+    table = np.column_stack(list(vars(props.on_six_sides(RANDOM)).values()))
+    np.savetxt(tmp_path / "session.csv", table, "%.4f", ",", header=header)
+    assert cause in cli("calibrate", "imu", "--device", "pen", "--from", tmp_path / "session.csv").err
+    assert states(cli) == []
+
+
 def test_pictures_of_another_size_are_not_applied(cli, station, tmp_path):
     station(palm=("palmsecure", ""))
     for number in range(2):

@@ -16,6 +16,7 @@ from biostation.core.errors import InputError
 if TYPE_CHECKING:
     from biostation.calibration.sensors.camera.board import Board
     from biostation.calibration.sensors.procedure import Procedure, Source
+    from biostation.drivers.corrections import Kind
 
 app = typer.Typer()
 calibrate = typer.Typer(no_args_is_help=True, help="Calibrate sensors, live or from files, and check their tolerances.")
@@ -91,20 +92,6 @@ def camera(
 
 
 @calibrate.command()
-def depth(
-    device: Device = None,
-    files: Files = None,
-    dry_run: DryRun = False,
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """A depth camera's scale, plane and noise, from a wall. Files: --from 600=wall.png, for each distance in mm."""
-    from biostation.calibration.sensors.depth import DepthProcedure
-
-    _Request(device, files, dry_run, home, as_json).run(DepthProcedure())
-
-
-@calibrate.command()
 def gaze(
     device: Device = None,
     files: Files = None,
@@ -138,34 +125,23 @@ def microphone(
     _Request(device, files, dry_run, home, as_json).run(MicrophoneProcedure(level_db))
 
 
-@calibrate.command()
-def vein(
-    device: Device = None,
-    files: Files = None,
-    dry_run: DryRun = False,
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """A vein sensor's flat field, exposure and dead pixels, from a white card."""
-    from biostation.calibration.sensors.vein import VeinProcedure
+def _add_without_options(kind: "Kind", summary: str) -> None:
+    @calibrate.command(kind, help=summary)
+    def command(
+        device: Device = None,
+        files: Files = None,
+        dry_run: DryRun = False,
+        home: HomeOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        from biostation.workflows.calibrating import USUAL_PROCEDURES
 
-    _Request(device, files, dry_run, home, as_json).run(VeinProcedure())
-
-
-@calibrate.command()
-def pen(
-    device: Device = None,
-    files: Files = None,
-    dry_run: DryRun = False,
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """A smartpen's range of pressure."""
-    from biostation.calibration.sensors.pen import PenProcedure
-
-    _Request(device, files, dry_run, home, as_json).run(PenProcedure())
+        _Request(device, files, dry_run, home, as_json).run(USUAL_PROCEDURES[kind])
 
 
+_add_without_options("depth", "A depth camera's scale, plane and noise. Files: --from 600=wall.png, by distance in mm.")
+_add_without_options("vein", "A vein sensor's flat field, exposure and dead pixels, from a white card.")
+_add_without_options("pen", "A smartpen's range of pressure.")
 calibrate.command()(thresholds)
 
 

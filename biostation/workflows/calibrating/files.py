@@ -6,7 +6,7 @@ from functools import partial
 from biostation.calibration.sensors.camera.procedure import SECOND
 from biostation.calibration.sensors.procedure import Fit, Source
 from biostation.core.errors import InputError
-from biostation.core.samples import Image
+from biostation.core.samples import Image, Motion
 from biostation.drivers import Driver
 from biostation.drivers.corrections import Kind, Sensor
 from biostation.drivers.corrections.frames import CameraCorrection, VeinCorrection
@@ -15,7 +15,7 @@ from biostation.drivers.palmsecure.requests import HEIGHT_PX, WIDTH_PX
 from biostation.simulators.recordings import Recording, is_recording
 from biostation.workflows.calibrating.sensors import kinds_of
 
-FRAME_S = 3.0
+READING_S = 3.0
 
 
 def resolved(source: Source, kind: Kind, sensor: Sensor | None = None) -> Source:
@@ -40,8 +40,15 @@ def require_fitting(fit: Fit, driver: Driver) -> None:
         case ImuCorrection(in_counts=True):
             remedy = "Give the readings in g, or leave out --device and use --export."
             raise InputError("A fit to raw counts cannot correct a driver's stream, which is in g", remedy)
+        case ImuCorrection(gyroscope=None):
+            if (
+                (chunk := driver.read(READING_S))
+                and isinstance(chunk.raw, Motion)
+                and chunk.raw.rotation_dps is not None
+            ):
+                raise InputError("The device has a gyroscope, and the file has none", "Record both of its sensors.")
         case CameraCorrection(lens=sized) | (VeinCorrection() as sized):
-            chunk = driver.read(FRAME_S)  # a PalmSecure, which has one size, gives none until a hand comes
+            chunk = driver.read(READING_S)  # a PalmSecure, which has one size, gives none until a hand comes
             size_px = chunk.raw.pixels.shape[1::-1] if chunk and isinstance(chunk.raw, Image) else (WIDTH_PX, HEIGHT_PX)
             if size_px != sized.size_px:
                 cause = "The pictures are {} x {}, but the device gives {} x {}".format(*sized.size_px, *size_px)

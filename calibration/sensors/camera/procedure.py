@@ -36,6 +36,7 @@ class CameraProcedure(Procedure):
     second: Bench | None = None  # another camera, to be registered to this one
 
     def live(self, bench: Bench) -> Fit:
+        bench.tell("You need the board that `biostation calibrate target camera FILE` writes, printed and kept flat.")
         firsts, seconds = [], []
         for step in self._steps():
             firsts.append(self._steady_view(bench, step))

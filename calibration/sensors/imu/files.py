@@ -7,6 +7,7 @@ import numpy as np
 
 from biostation.calibration.sensors.imu.six_position import TURNS, Parts
 from biostation.calibration.sensors.imu.stills import SIDES
+from biostation.core.errors import InputError
 from biostation.core.files.columns import ACCELERATION, ROTATION, TIME
 from biostation.core.files.sensor_tables import read_motion, times_of
 from biostation.core.files.table import Column, Table, read_table
@@ -33,6 +34,11 @@ def read_session(path: Path) -> Session:
         motion = Motion(times_of(table), _counts(table, RAW_ACCELERATION), rotation)
     else:
         motion = read_motion(path)
+    if motion.rotation_dps is None and (table.has(*ROTATION) or table.has(*RAW_ROTATION)):
+        remedy = "Head both sensors' columns with physical units (ax_g, gx_dps), or both with counts (gx_counts)."
+        raise InputError(
+            f"{path}: the gyroscope's unit is missing, or of another sort than the accelerometer's", remedy
+        )
     return Session(motion, in_counts, _parts(table) if table.has(PART) else None)
 
 

@@ -15,6 +15,7 @@ from biostation.core.errors import InputError
 from biostation.core.samples import Audio
 from biostation.drivers import make_driver
 from biostation.drivers.corrections.series import MicrophoneCorrection
+from biostation.drivers.tap import Facts
 from biostation.edge.modalities import TRAITS
 from biostation.edge.station.desk_lock import desk_held
 from biostation.edge.station.lender import Lender
@@ -67,7 +68,8 @@ def test_a_running_service_takes_up_a_calibration_and_its_rollback(tmp_path):
 
     def correction_in_the_service():
         wait_for(lambda: desk.health()["eyes"].state == "ready")
-        return wait_for(desk.open("eyes").tapped)[0].correction
+        tap = desk.open("eyes").tapped
+        return wait_for(lambda: [event for event in tap() if isinstance(event, Facts)])[0].correction
 
     with ExitStack() as service:
         service.enter_context(desk_held(tmp_path, "the service"))
