@@ -20,7 +20,7 @@ def confirm(question: str, already: bool, option: str = "--yes") -> None:
     if already:
         return
     if not sys.stdin.isatty():
-        raise InputError(f"There is no terminal on which to ask: {question}".rstrip("?"), f"If so, give {option}.")
+        raise InputError("This needs a yes, and there is no terminal to ask on", f"{question} If so, give {option}.")
     typer.confirm(question, abort=True, err=True)
 
 

@@ -10,7 +10,6 @@ from biostation.core.arrays import pack_arrays
 from biostation.core.errors import InputError
 from biostation.core.storage import write_atomically
 from biostation.edge.vault import ClientRecord, Purpose, StoredTemplate, Vault
-from biostation.edge.vault.base import ANSWERS_SHELF
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ def export_client(vault: Vault, name: str, folder: Path | None) -> ClientExport:
 
     def read() -> tuple[ClientExport, list[StoredTemplate]]:
         vault.record_event("exported", name, {"with_templates": folder is not None})
-        sessions = vault.shelf("sessions").about(name) + vault.shelf(ANSWERS_SHELF).about(name)
+        sessions = vault.shelf("sessions").about(name)
         records = {purpose.value: vault.records_of(name, purpose) for purpose in Purpose}
         return ClientExport(vault.client(name), sessions, records), vault.templates(name)
 

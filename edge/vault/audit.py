@@ -69,6 +69,10 @@ class AuditTrail:
 
     def verify(self) -> int:
         self._checked_head()
+        return self.check_links()
+
+    def check_links(self) -> int:
+        """As `verify`, for a copy, which the head may have passed."""
         if self._store.find("audit", id=Between(-(1 << 63), 0), limit=1):
             raise damaged("Audit entry 1 was altered: others were put before it")
         return sum(end.entries for end in self._walk({}).values())

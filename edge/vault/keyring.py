@@ -38,9 +38,11 @@ class Header(BaseModel):
     def generation(self) -> int:
         return max(self.generations["dossiers"])
 
-    def row(self, master: Key) -> Row:
+    def row(self, master: Key, retiring: Key | None = None) -> Row:
+        """During a rotation it opens only with both keys: the new one alone must never lead to old dossiers."""
         key = master.derive("vault", self.id)
-        sealed = key.seal(self.model_dump_json().encode(), "header", VAULT_VERSION)
+        plain = self.model_dump_json().encode()
+        sealed = key.seal(retiring.seal(plain, "header") if retiring else plain, "header", VAULT_VERSION)
         return {"id": self.id, "version": VAULT_VERSION, "key_check": key.tag("key check"), "sealed": sealed}
 
 
@@ -80,10 +82,13 @@ class Keyring:
         raise damaged(f"{self._store.name} has lost its header")
 
     def _open(self, row: Row) -> None:
-        for master in read_keys(self.key_file):
+        masters, what = read_keys(self.key_file), f"The header of {self._store.name}"
+        for master in masters:
             key = master.derive("vault", row["id"])
             if hmac.compare_digest(row["key_check"], key.tag("key check")):
-                plain = key.unseal(row["sealed"], "header", row["version"], what=f"The header of {self._store.name}")
+                plain = key.unseal(row["sealed"], "header", row["version"], what=what)
+                if not plain.startswith(b"{"):
+                    plain = masters[-1].unseal(plain, "header", what=what)
                 self.header, self.master, self._sealed = Header.model_validate_json(plain), master, row["sealed"]
                 return
         raise InputError(f"The key in {self.key_file} is not the key of {self._store.name}", NAME_THE_KEY)

@@ -24,6 +24,7 @@ from biostation.edge.vault.recovery import (
 
 REMOVALS_SHELF = "removals"
 ACCOUNTS_SHELF = "accounts"
+REVOCABLE_SHELVES = (ACCOUNTS_SHELF, "stations")  # each document is shelved under its `name`
 GONE = "its backups are not there"
 LIST_KIND = "list of removals"
 
@@ -44,7 +45,7 @@ class RemovalList(BaseModel):
     life: str
     complete_at: str
     removals: list[Removal]
-    accounts: list[dict[str, object]]  # as they are now, so that no revoked one comes back
+    revocable: dict[str, list[dict[str, object]]]  # by shelf, as they are now, so that nothing revoked comes back
 
 
 class Destinations(BaseModel):
@@ -100,9 +101,16 @@ def read_list(path: Path, key: RecoveryKey) -> RemovalList:
 
 
 def _current_list(vault: VaultBase, life: str) -> RemovalList:
-    fields = {"vault_id": vault.keyring.header.id, "life": life, "complete_at": now()}
-    shelves = {name: [each for _, each in vault.shelf(name).with_owners()] for name in (REMOVALS_SHELF, ACCOUNTS_SHELF)}
-    return RemovalList.model_validate(fields | shelves)
+    def documents(shelf: str) -> list[dict[str, object]]:
+        return [dict(document) for _, document in vault.shelf(shelf).with_owners()]
+
+    return RemovalList(
+        vault_id=vault.keyring.header.id,
+        life=life,
+        complete_at=now(),
+        removals=list(map(Removal.model_validate, documents(REMOVALS_SHELF))),
+        revocable={shelf: documents(shelf) for shelf in REVOCABLE_SHELVES},
+    )
 
 
 def _write_list(listed: RemovalList, folder: Path, keys: list[Recipient]) -> None:

@@ -69,6 +69,8 @@ def apply_retention(vault: Vault, limits: RetentionSettings, *, dry_run: bool = 
             EARLIEST, ago(limits.calibration_days), dry_run=dry_run
         ),
     )
+    # A station knows the centre's clients by name only to find their sessions and messages when they are erased.
+    vault.shelf("guests").expire(EARLIEST, ago(max(limits.sessions_days, limits.outbox_days) + 1), dry_run=dry_run)
     if expired and not dry_run:
         vault.record_event("retention applied", details=vars(expired))
     return expired

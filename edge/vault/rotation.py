@@ -45,7 +45,7 @@ def rotate_key(vault: VaultBase, *, new_secrets: bool = False, progress: Progres
             write_keys(old_key_file, [old])
             write_keys(vault.key_file, keys)
         if vault.keyring.master == old or new_secrets:
-            vault.atomically(partial(_begin_generation, vault, keys[0], new_secrets))
+            vault.atomically(partial(_begin_generation, vault, keys[0], old, new_secrets))
             vault.keyring.refresh()
         subjects = [row["id"] for rows in vault.store.batches("clients") for row in rows]
         for group in in_groups(reported(subjects, len(subjects), "sealing", progress), CLIENTS_PER_WRITE):
@@ -62,14 +62,14 @@ def key_status(vault: VaultBase) -> KeyStatus:
     return KeyStatus(vault.key_file, vault.keyring.header.generation, unfinished, recovery_key_id)
 
 
-def _begin_generation(vault: VaultBase, master: Key, new_secrets: bool) -> None:
+def _begin_generation(vault: VaultBase, master: Key, retiring: Key, new_secrets: bool) -> None:
     header = vault.keyring.header.model_copy(deep=True)
     generation = header.generation + 1
     for keys in header.generations.values():
         keys[generation] = Key.generate()
     if new_secrets:
         header.secrets = Key.generate()
-    vault.store.put("vault", header.row(master))
+    vault.store.put("vault", header.row(master, retiring))
     # In the main lane, so that an enrolment either ends before this or sees the new generation.
     vault.log_for_station("key rotated", {"generation": generation, "new_secrets": new_secrets}, changes=True)
 

@@ -51,8 +51,9 @@ def show(client: ClientArgument, home: HomeOption = None, as_json: JsonOption = 
     templates = ((t.trait, t.model_id, t.device_model, t.stored_at, "yes" * t.adapted) for t in record.templates)
     print_table(("trait", "model", "device", "stored", "adapted"), templates)
     print()
-    history = ((e.at, e.event, e.details.get("outcome", ""), e.details.get("reason", "")) for e in record.history)
-    print_table(("time", "event", "outcome", "reason"), history)
+    details = "outcome", "reason", "station"
+    history = ((entry.at, entry.event, *(entry.details.get(name, "") for name in details)) for entry in record.history)
+    print_table(("time", "event", *details), history)
 
 
 @app.command()
@@ -96,9 +97,9 @@ def consent(
     client: ClientArgument, purposes: PurposesOption = None, home: HomeOption = None, as_json: JsonOption = False
 ) -> None:
     """Record a client's consent to a use beyond verification. Consent to a trait is taken at its enrolment."""
-    with existing_home(home) as opened:
-        opened.vault.give_consent(client, purposes or (), getpass.getuser())
-        consented = opened.vault.client(client).purposes
+    with biostation.Station(home, notice=warn) as station:
+        station.keeper(client).give_consent(client, purposes or (), getpass.getuser())
+        consented = station.client(client).purposes
     if as_json:
         print_json({"client": client, "purposes": consented})
     else:
@@ -134,8 +135,8 @@ def revert(
     as_json: JsonOption = False,
 ) -> None:
     """Drop a client's adapted templates, and go back to the enrolled ones."""
-    with existing_home(home) as opened:
-        dropped = opened.vault.revert(client, getpass.getuser(), trait)
+    with biostation.Station(home, notice=warn) as station:
+        dropped = station.keeper(client).revert(client, getpass.getuser(), trait)
     if as_json:
         print_json({"client": client, "dropped": dropped})
     else:

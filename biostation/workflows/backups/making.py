@@ -8,6 +8,7 @@ from pathlib import Path
 from biostation.core.clock import wall_time
 from biostation.core.errors import InputError, VaultError
 from biostation.edge.vault import Vault
+from biostation.edge.vault.audit import AuditTrail
 from biostation.edge.vault.folder import DATABASE_FILE, draft_database, locked
 from biostation.edge.vault.keyring import Keyring
 from biostation.edge.vault.records import now
@@ -116,6 +117,7 @@ def _copy_vault(vault: Vault, path: Path, life: str) -> Manifest:
         if copy.run("PRAGMA quick_check") != [("ok",)]:
             raise VaultError(f"{vault.store.name} is damaged, so no backup was made", "Restore the last backup.")
         header = Keyring(copy, vault.folder, vault.key_file).header
+        AuditTrail(copy, vault.folder, header.root).check_links()  # or a restore would be the first to find out
         return Manifest(made_at=now(), life=life, removals=copy.count("shelves", shelf=REMOVALS_SHELF), header=header)
 
 

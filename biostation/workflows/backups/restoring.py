@@ -16,7 +16,6 @@ from biostation.edge.vault.head import Head
 from biostation.edge.vault.key_file import provide_key
 from biostation.edge.vault.recovery import RecoveryKey
 from biostation.edge.vault.removals import (
-    ACCOUNTS_SHELF,
     REMOVALS_SHELF,
     Destinations,
     RemovalList,
@@ -146,9 +145,11 @@ def _catch_up(vault: Vault, lists: Sequence[RemovalList], backup: Path) -> int:
         if done.get(removal.id) is None:
             vault.remove(removal, "restore")
             applied += 1
-    revoked_elsewhere = (account for listed in lists[1:] for account in listed.accounts if account["revoked"])
-    for account in (*lists[0].accounts, *revoked_elsewhere):
-        vault.shelf(ACCOUNTS_SHELF).put(str(account["name"]), account)
+    for listed in lists:
+        for shelf, documents in listed.revocable.items():
+            for document in documents:
+                if listed is lists[0] or document.get("revoked") or document.get("revoked_at"):
+                    vault.shelf(shelf).put(str(document["name"]), document)
     vault.record_event("restored", details={"file": backup.name, "removals_complete_at": lists[0].complete_at})
     return applied
 

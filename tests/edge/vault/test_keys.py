@@ -1,10 +1,12 @@
 import re
+import shutil
 import stat
 
 import pytest
 
-from biostation.core.errors import InputError, VaultError
+from biostation.core.errors import BiostationError, InputError, VaultError
 from biostation.edge.vault import Vault
+from biostation.edge.vault.rotation import rotate_key
 from tests.edge.vault.vault_helpers import enrol, files, sql
 
 
@@ -91,6 +93,19 @@ def test_live_cannot_be_flipped(vault, folder, tmp_path):
     sql(folder, "UPDATE vault SET sealed = ?", header)
     with pytest.raises(VaultError, match="header"):
         Vault.open(folder)
+
+
+def test_the_new_key_alone_opens_nothing_from_before_or_during_its_rotation(vault, folder, tmp_path):
+    def copy_once(stage, done, total):
+        if done == 0:
+            shutil.copytree(folder, tmp_path / "during")
+
+    enrol(vault, "ann")
+    shutil.copytree(folder, tmp_path / "before")
+    rotate_key(vault, progress=copy_once)
+    for copy in ("before", "during"):
+        with pytest.raises(BiostationError):
+            Vault.open(tmp_path / copy, key_file=vault.key_file)
 
 
 def test_opening_makes_nothing(folder):

@@ -17,7 +17,7 @@ from biostation.edge.verifier.home import Home
 from biostation.workflows.backups.making import forget_folder, make_backup
 from biostation.workflows.backups.restoring import restore
 from biostation.workflows.housekeeping import backup_problems, run_due_jobs
-from tests.edge.vault.vault_helpers import enrol, found_in, template
+from tests.edge.vault.vault_helpers import enrol, found_in, sql, template
 
 NAMES = ["Annabel", "Bernard", "Cecilia", "Dorothy"]
 
@@ -69,11 +69,13 @@ def test_an_old_backup_revives_nothing(store, request, tmp_path):
         vault.give_consent("Cecilia", [Purpose.CALIBRATION], "olga")
         vault.add_record("Cecilia", Purpose.CALIBRATION, {"score": 1})
         Accounts(vault).add_application("teller", [])
+        vault.shelf("stations").put("quay", {"name": "quay", "revoked_at": None})
         backup = make_backup(Home(tmp_path / "old", Config(), vault), tmp_path / "backups").file
         vault.erase("Annabel")
         vault.withdraw("Bernard", "olga", traits=["gait"])
         vault.withdraw("Cecilia", "olga", purposes=[Purpose.CALIBRATION])
         enrol(vault, "Dorothy", mode=EnrolMode.REPLACE)
+        vault.shelf("stations").put("quay", {"name": "quay", "revoked_at": "today"})
         Accounts(vault).revoke("teller")
         rotate_key(vault).key_file.unlink()
         signer = Signer(vault).key_id
@@ -88,6 +90,7 @@ def test_an_old_backup_revives_nothing(store, request, tmp_path):
         )
         assert (Accounts(vault).find("teller"), Signer(vault).key_id, vault.live) == (None, signer, True)
         assert (len(vault.templates("Cecilia")), vault.store.exclusive) == (2, not url)
+        assert vault.shelf("stations").get("quay")["revoked_at"] == "today"
         vault.verify_audit()
 
 
@@ -171,6 +174,14 @@ def test_on_any_doubt_nothing_is_restored(home, restored, tmp_path, spoil, messa
     with pytest.raises(InputError, match=message):
         restored(backup)
     assert (list((tmp_path / "new").iterdir()), (tmp_path / "new.key").exists()) == ([], False)
+
+
+def test_a_vault_that_could_not_be_restored_pushes_no_backup_out(home, key):
+    good = [make_backup(home).file for _ in range(2)]
+    sql(home.vault.folder, "DELETE FROM audit WHERE id = 2")
+    with pytest.raises(VaultError, match="was altered"):
+        make_backup(home)
+    assert sorted(good[0].parent.glob("*.backup")) == good
 
 
 def test_a_home_in_use_is_never_overwritten(home, key):
