@@ -11,7 +11,7 @@ import numpy as np
 
 from biostation.core.errors import InputError
 from biostation.core.samples import Floats, GazeTrace
-from biostation.core.settings.simulator import FaultKind, SimulatorSettings
+from biostation.core.settings.simulator import FaultKind
 from biostation.drivers.gazepoint.messages import Message, MessageReader
 from biostation.simulators.faults import STREAM_FAULTS
 from biostation.simulators.listener import Listener
@@ -39,13 +39,8 @@ class GazepointSimulator(Simulator[Look]):
 
     def __init__(self, speed: float = 1.0) -> None:
         super().__init__(speed)
-        self._facts = dict(FACTS)
         with socket.create_server((HOST, 0)) as free:
             self._port = free.getsockname()[1]
-
-    def configure(self, settings: SimulatorSettings) -> None:
-        super().configure(settings)
-        self._facts["SERIAL_ID"] = {"VALUE": settings.serial or "0"}
 
     @property
     def settings(self) -> Mapping[str, object]:
@@ -77,8 +72,9 @@ class GazepointSimulator(Simulator[Look]):
 
     def _obey(self, question: Message) -> Message:
         subject = question.values.get("ID", "")
-        if subject in self._facts:
-            return Message("ACK", {"ID": subject, **self._facts[subject]})
+        facts = {**FACTS, "SERIAL_ID": {"VALUE": self.serial or "0"}}
+        if subject in facts:
+            return Message("ACK", {"ID": subject, **facts[subject]})
         if question.tag != "SET" or not subject.startswith("ENABLE_SEND_"):
             return Message("NACK", {"ID": subject})
         switch = self._switched_on.add if question.values.get("STATE") == "1" else self._switched_on.discard

@@ -1,6 +1,6 @@
 """An MR100 on a pseudo-terminal, in the driver's default row layout."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
@@ -11,29 +11,20 @@ from biostation.core.settings.simulator import FaultKind
 from biostation.drivers.mr100.rows import RowLayout
 from biostation.simulators.faults import REFUSALS, STREAM_FAULTS
 from biostation.simulators.inertial import InertialSensor
-from biostation.simulators.links.serial_port import PseudoTerminal
-from biostation.simulators.simulator import Simulator
+from biostation.simulators.wired import SerialSimulator
 
 LAYOUT = RowLayout()
 RANGE_G = 6
 
 
-class Mr100Simulator(Simulator[list[int]]):
+class Mr100Simulator(SerialSimulator[list[int]]):
     plays = Motion
     period_s = 1 / LAYOUT.rate_hz
     possible_faults = STREAM_FAULTS | REFUSALS | {FaultKind.WRAP}
 
-    def __init__(self, speed: float = 1.0) -> None:
-        super().__init__(speed)
-        self._port = PseudoTerminal()
-
-    @property
-    def settings(self) -> Mapping[str, object]:
-        return {"port": self._port.path}
-
     def _plug_in(self, resources: ExitStack) -> None:
         self._sensor = InertialSensor(self.seed)
-        resources.enter_context(self._port.refusing(self.refusal))
+        super()._plug_in(resources)
 
     def _script(self, sample: Motion) -> Iterable[tuple[float, list[int]]]:
         rows = _counts(self._sensor.replay(sample, LAYOUT.rate_hz))
@@ -49,9 +40,6 @@ class Mr100Simulator(Simulator[list[int]]):
     def _encode(self, reading: list[int], clock_s: float) -> bytes:
         stamp_ms = round((clock_s - self._wraps_at_s) * 1000) % 2**LAYOUT.time_bits
         return b"%d,%d,%d,%d\r\n" % (stamp_ms, *reading)
-
-    def _send(self, packets: list[bytes]) -> None:
-        self._port.write(b"".join(packets))
 
 
 def _counts(readings: Floats) -> list[list[int]]:

@@ -1,7 +1,7 @@
 """An R503 fingerprint reader on a pseudo-terminal, or its larger kin."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
@@ -13,9 +13,9 @@ from biostation.core.errors import InputError
 from biostation.core.samples import Image
 from biostation.drivers.r503.packets import GREY_STEP, SIZES_PX, Command, Kind, Packet, PacketReader, Status
 from biostation.simulators.faults import SIGNAL_FAULTS
-from biostation.simulators.links.serial_port import PseudoTerminal
 from biostation.simulators.pictures import altered_view, grey_pixels
 from biostation.simulators.polled import PolledSimulator
+from biostation.simulators.wired import SerialSimulator
 
 PAYLOAD_BYTES = 128
 BYTES_PER_S = 5760
@@ -24,7 +24,7 @@ POWER_UP = b"\x55"
 RIDGE_PX = 9
 
 
-class R503Simulator(PolledSimulator):
+class R503Simulator(SerialSimulator[bytes], PolledSimulator):
     """A presented picture is one touch. `size` is the sensor's width and height."""
 
     plays = Image
@@ -35,17 +35,12 @@ class R503Simulator(PolledSimulator):
         if size not in SIZES_PX:
             raise InputError(f"No reader has the size {size}", f"Use {' or '.join(map(str, SIZES_PX))}.")
         self._size = size
-        self._port = PseudoTerminal(self._hear)
-
-    @property
-    def settings(self) -> Mapping[str, object]:
-        return {"port": self._port.path}
 
     def _plug_in(self, resources: ExitStack) -> None:
         self._reader = PacketReader()
         self._unlocked = False
         self._taken: bytes | None = None
-        resources.enter_context(self._port.refusing(self.refusal))
+        super()._plug_in(resources)
         self._port.write(POWER_UP)
 
     def _script(self, sample: Image) -> Iterable[tuple[float, bytes]]:
@@ -60,7 +55,7 @@ class R503Simulator(PolledSimulator):
             if self._plugged_in and (on_wire_s := len(packet) / BYTES_PER_S / self.speed):
                 time.sleep(on_wire_s)
 
-    def _hear(self, data: bytes) -> None:
+    def _receive(self, data: bytes) -> None:
         for _, payload in self._reader.feed(data):
             status = self._obey(payload[0], payload[1:])
             self._answer([Packet(Kind.REPLY, bytes([status])).encode()])

@@ -72,7 +72,8 @@ class RealSenseSimulator(FrameSimulator):
         return _counts(_through_own_lens(sample))
 
     def _rest(self) -> NDArray[np.uint16]:
-        return self._walls[next(self._wall_starts) :][: HEIGHT_PX * WIDTH_PX].reshape(HEIGHT_PX, WIDTH_PX)
+        start = next(self._wall_starts)
+        return np.reshape(self._walls[start : start + HEIGHT_PX * WIDTH_PX], (HEIGHT_PX, WIDTH_PX))
 
     def _altered(self, reading: NDArray[np.uint16], change: Callable[[Any], Any]) -> NDArray[np.uint16]:
         return _counts(change(DepthImage(reading.astype(np.float32) * MM_PER_COUNT)).depth_mm)

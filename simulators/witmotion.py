@@ -17,8 +17,8 @@ from biostation.drivers.witmotion.frames import BAUD, BAUD_CODES, CONTENT, RATE,
 from biostation.simulators.faults import REFUSALS, STREAM_FAULTS
 from biostation.simulators.inertial import InertialSensor, altered_rows
 from biostation.simulators.links.bluetooth import Peripheral, Profile
-from biostation.simulators.links.serial_port import PseudoTerminal
 from biostation.simulators.simulator import Simulator
+from biostation.simulators.wired import SerialSimulator
 
 PROFILE = Profile(frames.SERVICE, frames.WRITE, frames.NOTIFY, write_with_response=True)
 COMMAND_BYTES = 5
@@ -37,15 +37,13 @@ class _WitMotionSimulator(Simulator[bytes]):
     period_s = 1 / RATE_HZ
     possible_faults = STREAM_FAULTS | REFUSALS
     long_frames: bool
+    _sensor: InertialSensor
 
     def __init__(self, speed: float = 1.0) -> None:
         super().__init__(speed)
         self.registers = dict(SET_UP)
         self._commands = FrameFinder(frames.COMMAND_MARKER, COMMAND_BYTES, _measure_command)
         self._answers: list[bytes] = []
-
-    def _plug_in(self, resources: ExitStack) -> None:
-        self._sensor = InertialSensor(self.seed)
 
     def _hear(self, data: bytes) -> None:
         for command in self._commands.feed(data):
@@ -86,7 +84,7 @@ class _WitMotionSimulator(Simulator[bytes]):
         return answer + b"".join(_short(kind, words[kind]) for kind in chosen)
 
 
-class WitMotionSerialSimulator(_WitMotionSimulator):
+class WitMotionSerialSimulator(SerialSimulator[bytes], _WitMotionSimulator):
     """With `long_frames`, it is a Bluetooth model on its USB cable."""
 
     possible_faults = _WitMotionSimulator.possible_faults | {FaultKind.WRAP}
@@ -94,22 +92,14 @@ class WitMotionSerialSimulator(_WitMotionSimulator):
     def __init__(self, speed: float = 1.0, long_frames: bool = False) -> None:
         super().__init__(speed)
         self.long_frames = long_frames
-        self._port = PseudoTerminal(self._hear_at_own_baud)
-
-    @property
-    def settings(self) -> Mapping[str, object]:
-        return {"port": self._port.path}
 
     def _plug_in(self, resources: ExitStack) -> None:
+        self._sensor = InertialSensor(self.seed)
         super()._plug_in(resources)
-        resources.enter_context(self._port.refusing(self.refusal))
 
-    def _hear_at_own_baud(self, data: bytes) -> None:
+    def _receive(self, data: bytes) -> None:
         if any(self.registers[BAUD] == code and self._port.runs_at(baud) for baud, code in BAUD_CODES.items()):
             self._hear(data)
-
-    def _send(self, packets: list[bytes]) -> None:
-        self._port.write(b"".join(packets))
 
 
 class WitMotionBleSimulator(_WitMotionSimulator):
@@ -128,7 +118,7 @@ class WitMotionBleSimulator(_WitMotionSimulator):
         self.peripheral.take_address_from(settings.serial)
 
     def _plug_in(self, resources: ExitStack) -> None:
-        super()._plug_in(resources)
+        self._sensor = InertialSensor(self.seed)
         resources.enter_context(self.peripheral.refusing(self.refusal))
 
     def _send(self, packets: list[bytes]) -> None:

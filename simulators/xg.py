@@ -7,14 +7,14 @@ from contextlib import ExitStack
 
 from biostation.core.samples import UnitAnswer
 from biostation.drivers.xg.packets import DATA_BYTES, Command, Packet, PacketReader, Reason, Status
-from biostation.simulators.links.serial_port import PseudoTerminal
 from biostation.simulators.polled import PolledSimulator
+from biostation.simulators.wired import SerialSimulator
 
 CAPACITY = 100
 PASSWORD = b"00000000".ljust(DATA_BYTES, b"\0")
 
 
-class XgVeinUnitSimulator(PolledSimulator):
+class XgVeinUnitSimulator(SerialSimulator[bytes], PolledSimulator):
     """Present `UnitAnswer("", N, True)` for the finger of person N; with False, that finger shows no veins.
 
     It takes the worst of what the protocol leaves open: it overwrites a slot, and is deaf while it awaits a finger.
@@ -27,16 +27,15 @@ class XgVeinUnitSimulator(PolledSimulator):
         self.slots: MutableMapping[int, int] = {}  # whose finger each holds
         self.wrong_slot: int | None = None  # if set, every finger is said to match this slot
         self.finger_timeout_s = 5.0
-        self._port = PseudoTerminal(self._hear)
 
     @property
     def settings(self) -> Mapping[str, object]:
-        return {"port": self._port.path, "unit": self.serial or "simulated", "capacity": CAPACITY}
+        return {**super().settings, "unit": self.serial or "simulated", "capacity": CAPACITY}
 
     def _plug_in(self, resources: ExitStack) -> None:
         self._reader = PacketReader()
         self._connected = self._touch_reported = False
-        resources.enter_context(self._port.refusing(self.refusal))
+        super()._plug_in(resources)
 
     def _script(self, sample: UnitAnswer) -> Iterable[tuple[float, bytes]]:
         return [(0.0, str(sample.slot).encode() if sample.matched else b"")]
@@ -44,7 +43,7 @@ class XgVeinUnitSimulator(PolledSimulator):
     def _send(self, packets: list[bytes]) -> None:
         self._port.write(b"\0".join(packets) + b"\0")  # real units send stray zeros
 
-    def _hear(self, data: bytes) -> None:
+    def _receive(self, data: bytes) -> None:
         for question in self._reader.feed(data):
             self._answer([Packet(question.command, self._obey(question)).encode()])
 

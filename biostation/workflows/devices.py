@@ -58,7 +58,8 @@ def setup_of(home: Path, name: str, device: Device | None = None, *, corrected: 
     device = device or named(configured(home), name)
     try:
         setup = _setup(home, name, device)
-        setup.corrections = StoredCorrections(home, device.driver) if corrected else None
+        if corrected and not isinstance(setup, ReplayedSetup):  # a recording brings its own correction
+            setup.corrections = StoredCorrections(home, device.driver)
         setup.twin()
     except InputError as error:
         raise InputError(f"{home / CONFIG_NAME}, devices.{name}: {error.cause}", error.remedy) from None

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import soxr
 from numpy.typing import NDArray
 
 from biostation.core.samples import Audio, DepthImage, GazeTrace, Image, Motion, PenTrace, Sample
@@ -78,6 +77,8 @@ def on_own_clock(sample: Sample, clock_rate: float) -> Sample:
     if clock_rate == 1:
         return sample
     if isinstance(sample, Audio):
+        import soxr  # only the microphone's process needs it
+
         return replace(sample, waveform=soxr.resample(sample.waveform, 1, clock_rate))
     if isinstance(sample, Motion | PenTrace | GazeTrace):
         return replace(sample, time_s=sample.time_s * clock_rate)

@@ -16,6 +16,7 @@ from biostation.simulators.faults import REFUSALS, SIGNAL_FAULTS
 from biostation.simulators.faults.packets import BadLink
 from biostation.simulators.faults.script import FaultScript, in_force
 from biostation.simulators.faults.signals import SIGNALS
+from biostation.simulators.frames import FrameSimulator
 from biostation.workflows.simulation.people import sample_for
 from tests.drivers.contract import play, read_until
 from tests.drivers.motions import swinging
@@ -67,26 +68,24 @@ def test_a_refusal_meets_the_driver_at_opening_until_it_is_restored(name, fault,
 
 @pytest.mark.parametrize("name", having(SIGNAL_FAULTS - {FaultKind.SATURATE}))
 def test_bias_and_noise_come_through_the_driver_in_the_sample_unit(name):
-    with plugged_in(name, frame_rate_hz=30) as (simulator, driver), driver:
-        field, usual = SIGNALS[simulator.plays]
-        sample = sample_for(simulator.plays, driver.trait)
-
-        def signal(fault=None, size=None):
-            simulator.restore()
+    def signal(*fault):
+        with plugged_in(name, frame_rate_hz=30) as (simulator, driver):
             if fault:
-                simulator.inject(fault, size)
-            values = [getattr(chunk.sample, field) for chunk in play(simulator, driver, sample) if len(chunk)]
-            return np.concatenate(values[-4:] if values[0].ndim == 2 and values[0].size > 1e4 else values).astype(float)
+                simulator.inject(*fault)
+            with driver:
+                if isinstance(simulator, FrameSimulator):
+                    chunks = read_until(driver, len)
+                else:
+                    chunks = play(simulator, driver, sample_for(simulator.plays, driver.trait))
+        return np.concatenate([getattr(chunk.sample, field) for chunk in chunks]).astype(float)
 
-        def roughness(values):
-            return np.median(abs(np.diff(values, axis=0)))
+    def roughness(values):
+        return np.median(abs(np.diff(values, axis=0)))
 
-        if field == "acceleration_g":  # gravity at rest takes the recording's posture
-            signal()
-        clean, biased, noisy = signal(), signal("bias", usual / 2), signal("noise")
-        if field != "depth_mm":  # which frames show the face varies, and outweighs it
-            assert np.mean(biased) - np.mean(clean) == pytest.approx(usual / 2, rel=0.5)
-        assert roughness(noisy) > roughness(clean) + usual / 10
+    field, usual = SIGNALS[SIMULATORS[name].plays]
+    clean = signal()
+    assert signal("bias", usual / 2).mean() - clean.mean() == pytest.approx(usual / 2, rel=0.3)
+    assert roughness(signal("noise")) > roughness(clean) + usual / 10
 
 
 def motion_under(fault, size=None, name="mr100"):

@@ -25,6 +25,7 @@ from biostation.workflows.selftest.results import DeviceResults, Result, SelfTes
 from biostation.workflows.selftest.subject import Breach, CannotTest, Subject
 
 Findings = Sequence[str | Measure | Exception]
+Trials = dict[tuple[str, ...], Callable[[Subject], Findings]]  # by the checks that each gives
 SECRET_SETTING = re.compile("password|secret|token|key|pin", re.IGNORECASE)
 
 
@@ -68,7 +69,7 @@ class Tester:
             )
 
     def _results(self, subject: Subject) -> Iterator[Result]:
-        clauses = {(clause.__name__.replace("_", " "),): partial(_one, clause) for clause in CONTRACT}
+        clauses: Trials = {(clause.__name__.replace("_", " "),): partial(_one, clause) for clause in CONTRACT}
         opens = None
         for checks, trial in {**clauses, **LIMITS}.items():
             if opens is False:

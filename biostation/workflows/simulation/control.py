@@ -56,7 +56,8 @@ class Simulation:
         """This person, counted from 1, answers the station's requests from now on. None leaves the desk empty."""
         from biostation.workflows.simulation.people import cast_of  # slow to import
 
-        if person is not None and not 1 <= person <= (people := len(cast_of(self.scene))):
+        people = len(cast_of(self.scene))
+        if person is not None and not 1 <= person <= people:
             raise InputError(f"There is no person {person}", f"Give a number from 1 to {people}.")
         self._stage.change(person=person)
 
@@ -152,7 +153,8 @@ def simulating(
 def _recorded_drivers(path: Path) -> dict[str, str]:
     from biostation.simulators.recordings import Recording  # slow to import
 
-    return {name: device.driver for name, device in Recording(path).devices.items()}
+    usual = {DRIVERS[driver].trait: driver for driver in USUAL_DRIVERS}  # for what was imported from files
+    return {name: device.driver or usual[device.trait] for name, device in Recording(path).devices.items()}
 
 
 def _served(

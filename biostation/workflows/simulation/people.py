@@ -115,7 +115,7 @@ class _Recorded:
             return None
         samples = self._recording.captures(request.device) or self._whole(request.device)
         place = _place(number, samples, self._loop)
-        return None if place is None else samples[place]
+        return None if place is None else playable(samples[place], plays)
 
     def _whole(self, device: str) -> list[Sample]:
         """A series is one sample. Of a camera's frames it is the middle one, so that memory stays small."""

@@ -1,6 +1,6 @@
 """The band's end of the serial port."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
@@ -8,30 +8,21 @@ import numpy as np
 
 from ankle_band import protocol
 from biostation.core.samples import Floats, Motion
-from biostation.simulators import Simulator
 from biostation.simulators.faults import REFUSALS, STREAM_FAULTS
 from biostation.simulators.inertial import InertialSensor, altered_rows
-from biostation.simulators.links.serial_port import PseudoTerminal
+from biostation.simulators.wired import SerialSimulator
 
 
-class AnkleBandSimulator(Simulator[Floats]):
+class AnkleBandSimulator(SerialSimulator[Floats]):
     """A reading is one row of acceleration and rotation."""
 
     plays = Motion
     period_s = 1 / protocol.RATE_HZ
     possible_faults = STREAM_FAULTS | REFUSALS
 
-    def __init__(self, speed: float = 1.0) -> None:
-        super().__init__(speed)
-        self._port = PseudoTerminal()
-
-    @property
-    def settings(self) -> Mapping[str, object]:
-        return {"port": self._port.path}
-
     def _plug_in(self, resources: ExitStack) -> None:
         self._sensor = InertialSensor(self.seed)
-        resources.enter_context(self._port.refusing(self.refusal))
+        super()._plug_in(resources)
 
     def _script(self, sample: Motion) -> Iterable[tuple[float, Floats]]:
         rows = self._sensor.replay(sample, protocol.RATE_HZ)
@@ -46,6 +37,3 @@ class AnkleBandSimulator(Simulator[Floats]):
     def _encode(self, reading: Floats, clock_s: float) -> bytes:
         axes = np.rint(reading[0, :3] * protocol.COUNTS_PER_G).clip(-32_768, 32_767).astype(int).tolist()
         return protocol.encode(round(clock_s * protocol.RATE_HZ), *axes)
-
-    def _send(self, packets: list[bytes]) -> None:
-        self._port.write(b"".join(packets))

@@ -42,7 +42,7 @@ def test_a_broken_limit_fails_in_all_three_reports_and_keeps_its_recording(tmp_p
     band = '[devices."<hip>"]\ndriver = "witmotion-serial"\nsimulator = { faults = [{ fault = "drop", size = 0.3 }] }'
     report, results = examined(tmp_path, band)
     assert not report.passed and 15 < results["loss"].value < 45
-    assert Recording(results["loss"].recording).devices["<hip>"].lost
+    assert Recording(results["loss"].recording).tally("<hip>").lost
     suite = ElementTree.parse(tmp_path / "out" / "selftest.xml").getroot()
     assert {case.get("name") for case in suite.iterfind(".//testcase[failure]")} == {"rate", "loss"}
     assert (suite.get("tests"), suite.get("failures")) == ("6", "2")
@@ -52,11 +52,17 @@ def test_a_broken_limit_fails_in_all_three_reports_and_keeps_its_recording(tmp_p
 
 
 def test_a_bug_in_a_driver_leaves_what_it_takes_to_fix_it(tmp_path, monkeypatch):
+    heard = bytearray()
+
+    def feed(_, data, arrival_s):
+        heard.extend(data)
+        return [int(heard)] if len(heard) > 500 else []
+
     with monkeypatch.context() as bug:
-        bug.setattr(RowStream, "feed", lambda _, data, __: [int(data)] if data else [])
+        bug.setattr(RowStream, "feed", feed)
         _, results = examined(tmp_path, HIP + "simulator = {}")
     failure, *rest = results.values()
-    assert failure.detail == "The driver failed with ValueError" and "int(data)" in failure.traceback
+    assert failure.detail == "The driver failed with ValueError" and "int(heard)" in failure.traceback
     assert {result.verdict for result in rest} == {"skipped"}
     assert list(replay(Recording(failure.recording), "hip"))  # through the driver once it is mended
 

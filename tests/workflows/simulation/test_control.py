@@ -91,8 +91,9 @@ def test_a_data_folder_s_person_runs_out_unless_looped(tmp_path, loop):
     with simulating(tmp_path / "home", DESK, source=tmp_path / "data", loop=loop) as simulation:
         given = [next_sample(Stage(simulation.home), Motion, WALK) for _ in range(3)]
         assert next_sample(Stage(simulation.home), PenTrace, Request("signature", "neo-pen", "Sign.")) is None
-        with pytest.raises(InputError, match="from 1 to 1"):
-            simulation.present(2)
+        for nobody in (0, 2):
+            with pytest.raises(InputError, match="from 1 to 1"):
+                simulation.present(nobody)
     np.testing.assert_allclose(given[1].acceleration_g, walks[1].acceleration_g, atol=1e-4)
     assert np.array_equal(given[2].acceleration_g, given[0].acceleration_g) if loop else given[2] is None
 

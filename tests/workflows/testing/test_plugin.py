@@ -69,7 +69,8 @@ from biostation.simulators import SIMULATORS
 
 hip = SIMULATORS["mr100"]().__enter__()
 Path("bench/station.toml").write_text(
-    f'[devices.hip]\\ndriver = "mr100"\\nport = "{hip.settings["port"]}"\\n[devices.finger]\\ndriver = "r503"\\nport = "none"'
+    f'[devices.hip]\\ndriver = "mr100"\\nport = "{hip.settings["port"]}"\\n'
+    '[devices.finger]\\ndriver = "r503"\\nport = "none"'
 )
 
 
@@ -131,7 +132,7 @@ def test_snapshots_broker_clock_and_a_failure_s_recording(tmp_path):
     assert list(found.values()) == ["passed"] * 4
     (kept,) = (tmp_path / "rig-failures").iterdir()
     recording = Recording(kept)
-    assert recording.encrypted and recording.devices["mr100"].lost and str(kept) in (tmp_path / "junit.xml").read_text()
+    assert recording.encrypted and recording.tally("mr100").lost and str(kept) in (tmp_path / "junit.xml").read_text()
 
 
 def test_on_the_bench_nothing_falls_back_to_a_simulator(tmp_path):
