@@ -24,7 +24,7 @@ def chimeras(**trials: Sequence[Trial]) -> ScoreSet:
 
 
 def lowest_eer(statement: str, data: str, tested: ScoreSet, scores: Mapping[str, Floats]) -> Claim:
-    """The claim that the first of these has a lower EER than every other."""
+    """The claim that the first of these has a lower EER than every other, by at least one genuine error's worth."""
     rates = rates_of(tested, scores, fmr=0)
     claimed, *rivals = (each.equal_error_rate for each in rates.values())
     measured = "; ".join(
@@ -32,4 +32,4 @@ def lowest_eer(statement: str, data: str, tested: ScoreSet, scores: Mapping[str,
         for name, each in rates.items()
     )
     size = f"{tested.people} people, {tested.genuine.sum()} genuine and {(~tested.genuine).sum()} impostor trials"
-    return Claim(statement, f"{data}; {size}", f"EER: {measured}", claimed < min(rivals))
+    return Claim(statement, f"{data}; {size}", f"EER: {measured}", claimed + 0.5 / tested.genuine.sum() <= min(rivals))

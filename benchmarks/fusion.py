@@ -53,7 +53,7 @@ def decided(halves: Halves, activity: Activity, settings: FusionSettings, rows: 
 
 
 def station_row(halves: Halves, title: str, activity: Activity, settings: FusionSettings) -> list[str]:
-    """All attempts are judged at once. Every client, every accepted impostor and some others are then decided singly."""
+    """Judged all at once; every client, every accepted impostor and some others are then decided singly too."""
     tested, accepted = halves.tested, halves.accepts(settings, activity)
     rows = np.union1d(np.flatnonzero(accepted | tested.genuine), np.linspace(0, len(accepted) - 1, OTHER_IMPOSTORS))
     np.testing.assert_array_equal(decided(halves, activity, settings, rows.astype(int)), accepted[rows.astype(int)])

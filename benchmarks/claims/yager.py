@@ -25,7 +25,7 @@ def claims(data: Path) -> Iterator[Claim]:
     counts = (f"{rule} {rows[genuine].sum()} and {rows[~genuine].sum()}" for rule, rows in passed.items())
     yield Claim(
         "Yager is the most cautious under conflict",
-        f"scores-bssr1; {torn[genuine].sum()} genuine and {torn[~genuine].sum()} impostor trials with K > {LEAST_CONFLICT}",
+        f"scores-bssr1; {torn[genuine].sum()} genuine, {torn[~genuine].sum()} impostor trials of K > {LEAST_CONFLICT}",
         f"clients and impostors accepted at {THRESHOLD}: {'; '.join(counts)}",
         all(passed["yager"].sum() < rows.sum() for rule, rows in passed.items() if rule != "yager"),
     )

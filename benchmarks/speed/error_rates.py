@@ -15,7 +15,7 @@ PEER_POINTS = 100  # both peers' usual number; ours gives thousands
 
 
 def races(data: Path) -> Iterator[Race]:
-    """Each side starts from the same unsorted scores, and each peer sorts them only once."""
+    """Each side starts from the same unsorted scores."""
     random = np.random.default_rng(0)
     genuine, impostor = random.normal(3, 1, GENUINE), random.normal(0, 1, IMPOSTOR)
 
@@ -30,11 +30,18 @@ def races(data: Path) -> Iterator[Race]:
         score_analysis.roc(scores, nb_points=PEER_POINTS)
         return scores.eer()[1]
 
+    def with_both() -> float:
+        """Each is slow at one half of the work."""
+        scores = score_analysis.Scores(genuine, impostor)
+        score_analysis.roc(scores, nb_points=PEER_POINTS)
+        threshold = bob.measure.eer_threshold(scores.neg, scores.pos, is_sorted=True)
+        return float(scores.fpr(threshold) + scores.fnr(threshold)) / 2
+
+    peers = {"bob.measure": with_bob, "score-analysis": with_score_analysis, "the faster half of each": with_both}
     ours, scores = det_curve(genuine, impostor), score_analysis.Scores(genuine, impostor)
-    np.testing.assert_allclose([with_bob(), with_score_analysis()], ours.equal_error.rate, atol=1 / GENUINE)
+    np.testing.assert_allclose([peer() for peer in peers.values()], ours.equal_error.rate, atol=1 / GENUINE)
     np.testing.assert_allclose(
         [ours.fmr, ours.fnmr], [scores.fpr(ours.thresholds), scores.fnr(ours.thresholds)], 0, 1e-12
     )
-    peers = {"bob.measure": with_bob, "score-analysis": with_score_analysis}
     agreement = f"EER within one genuine score; the same rates at all {len(ours.thresholds)} thresholds"
     yield Race("EER + DET, 10,000,000 synthetic scores", lambda: det_curve(genuine, impostor), peers, 2, 4, agreement)

@@ -82,7 +82,8 @@ def compare(
     searches = {
         name: found for name, x in scores.items() if (found := search_rates(tested, x, name in FAMILIES["rank"]))
     }
-    chosen = _choose({m.name: accepted[m.name] for m in ranking if m.name in accepted}, tested.genuine, fmr)
+    in_order = {method.name: accepted[method.name] for method in ranking if method.name in accepted}
+    chosen = _choose(in_order, tested.genuine, fmr) if lowest_fmr(tested) <= fmr else DEFAULT_RULE
     outcomes = [_outcome(halves, FusionSettings(rule=chosen), name, activity) for name, activity in activities.items()]
     by_rank_one = dict(sorted(searches.items(), key=lambda pair: (-pair[1].cmc[0], pair[1].open_set_fnir or 0)))
     counts = tested.people, lowest_fmr(tested), halves.earlier_visits

@@ -134,7 +134,7 @@ class Halves:
         fused = []
         for fold in self.folds:
             attempts = fold.tested.attempts.columns(pair)
-            both = attempts[attempts.present.all(axis=1)]
+            both = attempts[np.flatnonzero(attempts.present.all(axis=1))]
             fused.append(fold.fitting.panel(FusionSettings(rule=name), pair).fuse(both.scores.T, both.qualities.T))
         return np.concatenate(fused)
 

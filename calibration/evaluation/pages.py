@@ -18,7 +18,11 @@ PLOTTED_METHODS = 4
 def report_page(study: Study, data: str, fusion_file: str) -> Page:
     sections = [Section("Read this first", [*study.notes], Verdict.WARNING)] if study.notes else []
     if comparison := study.comparison:
-        sections += [_choice(comparison, fusion_file), _spoofing(comparison), _ranking(study, comparison)]
+        sections += [
+            _choice(comparison, study.target_fmr, fusion_file),
+            _spoofing(comparison),
+            _ranking(study, comparison),
+        ]
     sections.append(_matchers(study))
     searches = comparison.searches if comparison else {m.name: m.searches for m in study.matchers if m.searches}
     if searches:
@@ -103,12 +107,12 @@ def _shown(outcome: ActivityOutcome) -> str:
     return "shown" if outcome.fmr_upper_bound <= outcome.target_fmr else "too few trials to show"
 
 
-def _choice(comparison: Comparison, fusion_file: str) -> Section:
-    why = (
-        "No rule that held the target referred fewer clients than this default, beyond what chance explains."
-        if comparison.chosen == DEFAULT_RULE
-        else "Of the rules that held the target at a station, it referred the fewest clients."
-    )
+def _choice(comparison: Comparison, fmr: float, fusion_file: str) -> Section:
+    why = "Of the rules that held the target at a station, it referred the fewest clients."
+    if comparison.lowest_fmr > fmr:
+        why = "These trials are too few to show that any rule holds the target, so the default stays."
+    elif comparison.chosen == DEFAULT_RULE:
+        why = "No rule that held the target referred fewer clients than this default, beyond what chance explains."
     how = (
         "This is what a station would have done, with all its safety rules and with thresholds that were set on other "
         'people. "FMR at most" is the one-sided 95% upper bound. These trials can show an FMR down to '

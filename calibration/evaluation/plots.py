@@ -58,7 +58,7 @@ def plot_histograms(section: Section, caption: str, listings: Sequence[Listing])
                 axes.axvspan(doubt.low, doubt.high, color="0.5", alpha=0.2, zorder=0, label="region of doubt")
                 axes.axvline(doubt.centre, color="0.2", linewidth=0.8, linestyle="--")
             axes.set(title=listing.name, yticks=[])
-        figure.axes[0].legend(frameon=False, fontsize=8)
+        _one_legend(figure)
 
 
 def plot_cmc(section: Section, caption: str, curves: Mapping[str, Sequence[float]]) -> None:
@@ -103,8 +103,11 @@ def plot_pairs(section: Section, caption: str, halves: Halves) -> None:
             axes.set(title=title, xlabel="threshold", ylabel="%", ylim=(0, 60))
             axes.grid(alpha=0.3)
         if pairs:
-            legend = figure.axes[0].get_legend_handles_labels()
-            figure.legend(*legend, loc="outside lower center", ncols=4, frameon=False)
+            _one_legend(figure)
+
+
+def _one_legend(figure: Any) -> None:
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
 
 
 def _size(count: int, across: int, row_inches: float) -> tuple[float, float]:

@@ -64,6 +64,11 @@ class Attempts:
     def present(self) -> Flags:
         return ~np.isnan(self.scores)
 
+    @property
+    def heard(self) -> Flags:
+        """The attempts that have any score."""
+        return np.asarray(self.present.any(axis=1))
+
 
 def rows_by_label(labels: Labels) -> dict[str, Labels]:
     order = np.argsort(labels, kind="stable")

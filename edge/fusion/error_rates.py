@@ -4,6 +4,7 @@ A score at the threshold is a match. NaN stands for an unusable probe, which is 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,7 +61,7 @@ def det_curve(genuine: ArrayLike, impostor: ArrayLike) -> Det:
     return Det(thresholds, fmr, fnmr, _closest(near, counts[:, last + 1 :].sum(axis=1), counts.sum(axis=1)))
 
 
-def _closest(near: list[Floats], above: NDArray[np.int64], totals: NDArray[np.int64]) -> EqualError:
+def _closest(near: Sequence[Floats], above: NDArray[np.int64], totals: NDArray[np.int64]) -> EqualError:
     """From each class's sorted scores near the crossing, its count above them and its count in all."""
     candidates = np.unique(np.concatenate([*near, [] if above.any() else [np.inf]]))
     matches = [above[k] + len(near[k]) - np.searchsorted(near[k], candidates) for k in range(2)]

@@ -74,9 +74,11 @@ class Panel:
         scores, qualities = np.asarray(scores, dtype=np.float64), np.asarray(qualities, dtype=np.float64)
         if not (np.isfinite(scores).all() and ((qualities >= 0) & (qualities <= 1)).all()):
             raise ValueError("scores must be finite, and qualities from 0 to 1")
-        ratios = self._each(Calibration.log_likelihood_ratio, scores) * qualities
-        masses = mass_from(self._each(Calibration.belief_log_odds, scores), qualities)
-        each = _log_odds_of(masses, Probability.PIGNISTIC) if self.rule in BELIEF_RULES else ratios
+        ratios = self._each(Calibration.log_likelihood_ratio, scores)
+        each = discounted = ratios * qualities
+        if self.rule in BELIEF_RULES:
+            masses = mass_from(self._each(Calibration.belief_log_odds, scores), qualities)
+            each = _log_odds_of(masses, Probability.PIGNISTIC)
         fused = self.fuse(scores)
         if (qualities < 1).any():  # it may weaken a case but never strengthen it, or impostors would spoil samples
             fused = np.minimum(fused, self.fuse(scores, qualities))
@@ -84,8 +86,8 @@ class Panel:
             each=each,
             fused=fused,
             threshold=self._limits(target_fmr)[0],
-            conflict=conflict(masses),
-            sources_in_favour=((self._by_source(each) > 0) & (self._by_source(ratios) > 0)).sum(axis=0),
+            conflict=conflict(mass_from(ratios, qualities)),
+            sources_in_favour=((self._by_source(each) > 0) & (self._by_source(discounted) > 0)).sum(axis=0),
         )
 
     def fuse(self, scores: ArrayLike, qualities: ArrayLike = 1.0) -> Floats:

@@ -1,7 +1,9 @@
 """Saves what was fitted as plain arrays and JSON. Loading runs no code from the file."""
 
+import importlib
 import json
 import os
+import zlib
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -19,12 +21,13 @@ FORMAT = 1
 MOST_MEGABYTES = 200
 DAMAGE = (
     ValueError,
-    KeyError,
+    LookupError,
     TypeError,
-    IndexError,
     AttributeError,
+    ImportError,
     EOFError,
     BadZipFile,
+    zlib.error,
     RecursionError,
     MemoryError,
 )
@@ -38,7 +41,7 @@ class Fitted:
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        Fitted._kinds[cls.__name__] = cls
+        Fitted._kinds[_name_of(cls)] = cls
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}
@@ -71,10 +74,14 @@ class Fitted:
         return cls.from_bytes(read_bytes(Path(path), MOST_MEGABYTES), str(path))
 
 
+def _name_of(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
 def _outlined(value: object, arrays: dict[str, Any]) -> object:
     match value:
         case Fitted():
-            return {"kind": type(value).__name__, "state": _outlined(vars(value), arrays)}
+            return {"kind": _name_of(type(value)), "state": _outlined(vars(value), arrays)}
         case Calibration():
             return {"calibration": value.model_dump()}
         case np.ndarray():
@@ -92,6 +99,8 @@ def _outlined(value: object, arrays: dict[str, Any]) -> object:
 def _restored(outline: object, arrays: Any) -> Any:
     match outline:
         case {"kind": str(kind), "state": state}:
+            if kind not in Fitted._kinds and kind.startswith(f"{__package__}."):
+                importlib.import_module(kind.partition(":")[0])
             fitted = object.__new__(Fitted._kinds[kind])
             vars(fitted).update(_restored(state, arrays))
             return fitted

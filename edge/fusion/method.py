@@ -25,7 +25,7 @@ class Method(Fitted, ABC):
             if (counts := attempts.present[side].sum(axis=0)).min() < FEWEST_OF_A_CLASS:
                 cause = f"Column {counts.argmin() + 1} has {counts.min()} {name} scores"
                 raise InputError(cause, f"Fit on at least {FEWEST_OF_A_CLASS} of each kind for each matcher.")
-        heard = attempts.present.any(axis=1)
+        heard = attempts.heard
         self._fit(attempts[heard], genuine[heard])
         self.columns_ = len(attempts.sources)
         return self
@@ -33,7 +33,7 @@ class Method(Fitted, ABC):
     def score(self, attempts: Attempts | ArrayLike) -> Floats:
         """A fused score for each attempt. Higher is more alike; it is NaN only where every trait is missing."""
         attempts = self._suitable(attempts)
-        heard = attempts.present.any(axis=1)
+        heard = attempts.heard
         fused = np.full(len(attempts), np.nan)
         if heard.any():
             fused[heard] = self._score(attempts if heard.all() else attempts[heard])
@@ -67,7 +67,7 @@ class PersonalMethod(Method):
     def adapt(self, attempts: Attempts | ArrayLike, genuine: ArrayLike) -> Self:
         """Set the parameters of each claimed client from their attempts here, and leave all else as it is."""
         attempts, genuine = _labelled(self._suitable(attempts), genuine)
-        heard = attempts.present.any(axis=1)
+        heard = attempts.heard
         attempts, genuine = attempts[heard], genuine[heard]
         if attempts.clients is not None:
             inputs = self._inputs(attempts)

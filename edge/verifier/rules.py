@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
 
-import biostation.edge.fusion.methods  # noqa: F401  (a saved method is found by its class)
 from biostation.core.errors import InputError
 from biostation.core.settings.fusion import BUILT_IN_RULES
 from biostation.edge.fusion.station_rule import StationRule
@@ -39,6 +38,7 @@ class ClientRule:
 
     def __init__(self, home: Home, client: str) -> None:
         self._vault, self._client, name = home.vault, client, home.config.fusion.rule
+        self.fitted: StationRule | None
         self.fitted, self._digest = (None, "") if name in BUILT_IN_RULES else installed_rule(home.folder, name)
         self._profile = None
         if self.fitted and self.fitted.personal:

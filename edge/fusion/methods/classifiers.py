@@ -51,6 +51,6 @@ class Classifier(Method):
                 (x[:, :, None] * q[:, None, :]).reshape(len(x), -1) if name == "xq" else {"x": x, "q": q}[name]
                 for name in self.inputs.split("-")
             ]
-            heard = attempts.present[:, group].any(axis=1)
+            heard = attempts.columns(group).heard
             arranged.append((heard, np.hstack(parts)[heard]))
         return arranged

@@ -1,5 +1,6 @@
 """Fixed rules over normalised scores, and votes over each matcher's own decision."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from biostation.edge.fusion.attempts import Attempts, Flags
 from biostation.edge.fusion.method import Method
 from biostation.edge.fusion.methods.scales import Scale, equal_errors, weighted_mean
 
-COMBINATIONS = ("sum", "min", "max", "product")
+REDUCTIONS: dict[str, Callable[..., Floats]] = {"sum": np.nanmean, "min": np.nanmin, "max": np.nanmax}
+COMBINATIONS = (*REDUCTIONS, "product")
 VOTES = ("and", "or", "majority")
 LEAST_FACTOR = 1e-6  # so that one matcher's lowest score does not erase all others
 
@@ -27,7 +29,7 @@ class Combination(Method):
     def _score(self, attempts: Attempts) -> Floats:
         scaled = self.scale_.transform(attempts.scores)
         if self.rule != "product":
-            return np.asarray({"sum": np.nanmean, "min": np.nanmin, "max": np.nanmax}[self.rule](scaled, axis=1))
+            return np.asarray(REDUCTIONS[self.rule](scaled, axis=1))
         if self.normalisation in ("min-max", "tanh"):
             logs = np.log(np.maximum(scaled, LEAST_FACTOR))
         else:  # two negative scores would multiply to a good one, so each passes through the logistic function

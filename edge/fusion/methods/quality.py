@@ -49,7 +49,7 @@ class Conciliation(Method):
 
     def _variances(self, attempts: Attempts) -> Floats:
         qualities = attempts.qualities if self.by_quality else np.ones_like(attempts.qualities)
-        return 1 / np.maximum(qualities, LEAST_QUALITY) ** 2
+        return np.asarray(1 / np.maximum(qualities, LEAST_QUALITY) ** 2)
 
 
 @dataclass(eq=False)

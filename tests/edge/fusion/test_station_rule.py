@@ -38,7 +38,8 @@ def share_passing(panel, shift=0.0, count=20_000):
     random = np.random.default_rng(3)
     scores = random.normal(size=(len(panel.witnesses), count)) + shift
     weighing = panel.weigh(scores, random.choice([1, 1 if shift else 0.2], scores.shape), TARGET)
-    assert (weighing.fused <= (clean := panel.fuse(scores))).all()
+    clean = panel.fuse(scores)
+    assert (weighing.fused <= clean).all()
     return np.mean(clean > weighing.threshold)
 
 
