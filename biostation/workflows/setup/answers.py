@@ -1,5 +1,6 @@
 """What setup is told, by a person or by a file: the settings of station.toml, and a table [setup]."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,10 +14,12 @@ from biostation.core.files.content import read_text
 from biostation.core.validation import Strict, validated
 from biostation.edge.sessions.accounts import LONGEST_PASSWORD, SHORTEST_PASSWORD
 
+NAME_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+
 
 class SetupTable(Strict):
     simulated: Annotated[bool, Field(strict=True)] = False
-    operator: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")] | None = None
+    operator: Annotated[str, Field(pattern=NAME_PATTERN)] | None = None
     password_file: Path | None = None
     request_certificate: Annotated[bool, Field(strict=True)] = False
     broker: str | None = None
@@ -49,6 +52,11 @@ def read_answers(path: Path) -> Answers:
     _check_places(devices or {}, path)
     password = read_text(table.password_file, most_megabytes=1).rstrip("\r\n") if table.password_file else None
     return Answers(table, values, devices, None if password is None else checked_password(password))
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise InputError(f"{name!r} cannot be a name", "Use up to 64 letters, digits, - and _.")
 
 
 def checked_password(password: str) -> str:

@@ -1,6 +1,5 @@
 """Ties a name in station.toml to one device. Where it cannot be sure which one is meant, it refuses."""
 
-import re
 import secrets
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -12,6 +11,7 @@ from biostation.drivers import DRIVERS
 from biostation.drivers.discovery import USUAL_SCAN_S, Found, Survey, discover, serial_port_at
 from biostation.drivers.discovery.asking import SERIAL_DRIVERS, host_and_port
 from biostation.drivers.discovery.radio import DRIVERS_BY_SERVICE
+from biostation.workflows.setup.answers import check_name
 from biostation.workflows.setup.station_file import StationFile
 
 IDENTITY_KEYS = frozenset({"port", "device", "address", "serial", "host"})
@@ -19,7 +19,6 @@ WIRELESS_DRIVERS = frozenset(DRIVERS_BY_SERVICE.values())
 ADDRESSED_DRIVERS = WIRELESS_DRIVERS | {"gazepoint"}
 CAMERA_DRIVERS = ("colour-camera", "infrared-camera")
 SLOT_UNIT_DRIVER = "xg-vein"
-DEVICE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 class Unbindable(InputError):
@@ -49,8 +48,7 @@ class Binder:
 
     def take(self, name: str, table: Mapping[str, Any], *, has_serial_number: bool) -> None:
         """A device that tells no serial number gets a new label, so that it never inherits a calibration."""
-        if not DEVICE_NAME.fullmatch(name):
-            raise InputError(f"{name!r} cannot name a device", "Use up to 64 letters, digits, - and _.")
+        check_name(name)
         if "simulator" not in table and (other := self._same_identity(name, table)):
             raise Unbindable(f"{name} and {other} name the same device", "Correct one of them.")
         label = f"{table['driver']}-{secrets.token_hex(4)}"

@@ -42,6 +42,7 @@ def prepare_image(layout: Layout, answers: Answers, changes: Changes, notice: No
     }
     changes.write(note, _as_toml(answers))
     system.install(layout, units, changes)
+    system.give_to_service(layout.home, layout, changes)
     compile_kernels(layout, TRAITS.names(), changes, notice)
     changes.left_to_do += _system_secrets(layout.outside(Path("/")))
     changes.left_to_do.append("Power off and clone the disk. Do not boot it first, or it becomes a station.")

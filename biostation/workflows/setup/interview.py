@@ -4,15 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from biostation.core.config import Config
 from biostation.core.errors import DeviceError, InputError
 from biostation.core.progress import no_notice
-from biostation.core.validation import validated
 from biostation.drivers.discovery import Found
 from biostation.drivers.discovery.asking import SERIAL_DRIVERS, eye_tracker, probed
 from biostation.edge.verifier.home import Home
 from biostation.workflows.accounts import opened_accounts
-from biostation.workflows.setup.answers import Answers, checked_password
+from biostation.workflows.setup.answers import Answers, check_name, checked_password
 from biostation.workflows.setup.binding import CAMERA_DRIVERS, Binder
 from biostation.workflows.setup.certificate import REQUEST
 from biostation.workflows.setup.install import FIRST_OPERATOR, made_up_name
@@ -35,11 +33,11 @@ def interview(home: Path, answers: Answers, installer: Installer) -> None:
     """Completes `answers`. Nothing is saved: the file that it edits is a draft."""
     draft = StationFile(home)
     if not (Home.exists(home) or "name" in draft or "name" in answers.settings):
-        answers.settings["name"] = installer.ask("The station's name", made_up_name(), _check_name)
+        answers.settings["name"] = installer.ask("The station's name", made_up_name(), check_name)
     answers.devices = _choose_devices(Binder(draft, scan=True), installer)
     if not _has_operator(home):
         if not answers.setup.operator:
-            installer.ask("The first operator's name", FIRST_OPERATOR, lambda name: answers.choose(operator=name))
+            answers.choose(operator=installer.ask("The first operator's name", FIRST_OPERATOR, check_name))
         answers.password = installer.ask("Their password", "", checked_password, secret=True)
     if not draft.config.mqtt.host and not (home / REQUEST).exists():
         answers.choose(request_certificate=installer.confirm("Request a certificate for the bank's broker?", False))
@@ -71,7 +69,7 @@ def _driver_for(found: Found, binder: Binder, installer: Installer) -> str | Non
     taken = any(table["driver"] == found.driver for table in binder.file.devices.values())
     sure = not (rivals or taken or found.link == "bluetooth")
     options = {"serial": [*SERIAL_DRIVERS, PROBE], "camera": [*CAMERA_DRIVERS]}.get(found.link) or [str(found.driver)]
-    question = f"{found.description} at {found.place} [{', '.join([*options, NONE])}]"
+    question = f"Use {found.description} at {found.place} as ({', '.join([*options, NONE])})"
 
     def check(answer: str) -> None:
         if answer not in (*options, NONE):
@@ -91,10 +89,6 @@ def _check_tracker(address: str) -> None:
             eye_tracker(address)
     except DeviceError as error:
         raise InputError(error.cause, f"{error.remedy} Or answer {NONE}, and bind it later.") from None
-
-
-def _check_name(name: str) -> None:
-    validated(Config, {"name": name}, "Use up to 64 letters, digits, - and _")
 
 
 def _has_operator(home: Path) -> bool:

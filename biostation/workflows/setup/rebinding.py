@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biostation.core.errors import InputError
+from biostation.drivers.corrections import KIND_OF_DRIVER
 from biostation.edge.station.loans import borrowed
 from biostation.edge.verifier.home import Home
 from biostation.workflows.setup.binding import WIRELESS_DRIVERS, Binder
@@ -34,7 +35,8 @@ def bind_device(
         with Home.open(home).vault as vault, borrowed(home, name, f"a rebinding by {getpass.getuser()}"):
             _save(home, name, file.devices[name], changes)
             vault.record_event("device bound", details={"device": name, "driver": driver})
-        changes.left_to_do.append(f"Calibrate {name}: see `biostation calibrate --help`.")
+        if kind := KIND_OF_DRIVER.get(driver):
+            changes.left_to_do.append(f"Calibrate it: `biostation calibrate {kind} --device {name}`.")
         if before.get("driver") != driver:
             changes.left_to_do.append(RESTART)
 

@@ -63,7 +63,7 @@ def install(layout: Layout, units: dict[str, bytes], changes: Changes) -> None:
     for name, text in units.items():
         changes.write(layout.outside(UNITS / name), text, public=True)
         changes.link(layout.outside(ENABLED / name), UNITS / name)
-    if _service_user(layout) and _in_its_groups(layout):
+    if service_user(layout) and _in_its_groups(layout):
         return
     if os.geteuid() == 0 and shutil.which("systemd-sysusers"):
         changes.run("systemd-sysusers", f"--root={layout.root}", USERS.name)
@@ -71,9 +71,15 @@ def install(layout: Layout, units: dict[str, bytes], changes: Changes) -> None:
         changes.left_to_do.append(f"Make the user: run `systemd-sysusers {USERS.name}` as root on the station.")
 
 
+def service_user(layout: Layout) -> tuple[int, int] | None:
+    """Its user and group numbers, which under another root are not this computer's."""
+    found = re.search(rf"^{SERVICE_USER}:[^:]*:(\d+):(\d+):", _table(layout, "passwd"), re.MULTILINE)
+    return (int(found[1]), int(found[2])) if found else None
+
+
 def give_to_service(folder: Path, layout: Layout, changes: Changes) -> None:
     """Where its user is not made yet, systemd does this at the first start."""
-    if not (user := _service_user(layout)) or os.geteuid() != 0:
+    if not (user := service_user(layout)) or os.geteuid() != 0:
         return
     if not (folder.exists() and folder.stat().st_uid == user[0]) and changes.step(f"give {folder} to {SERVICE_USER}"):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -84,7 +90,7 @@ def give_to_service(folder: Path, layout: Layout, changes: Changes) -> None:
 
 def prepare_backup_folder(folder: Path, layout: Layout, changes: Changes) -> None:
     """The service can edit station.toml, so root gives it only an empty folder, and only where disks belong."""
-    here, user = layout.outside(folder).resolve(), _service_user(layout)
+    here, user = layout.outside(folder).resolve(), service_user(layout)
     if here.parent.is_dir() and _is_empty(here) and any(layout.outside(Path(top)) in here.parents for top in DISKS):
         give_to_service(here, layout, changes)
     elif not (user and here.exists() and here.stat().st_uid == user[0]):
@@ -127,12 +133,6 @@ def _reload(changes: Changes) -> None:
 
 def _shipped(name: str) -> bytes:
     return (files(biostation) / "systemd" / name).read_bytes()
-
-
-def _service_user(layout: Layout) -> tuple[int, int] | None:
-    """Its user and group numbers, which under another root are not this computer's."""
-    found = re.search(rf"^{SERVICE_USER}:[^:]*:(\d+):(\d+):", _table(layout, "passwd"), re.MULTILINE)
-    return (int(found[1]), int(found[2])) if found else None
 
 
 def _in_its_groups(layout: Layout) -> bool:

@@ -64,7 +64,7 @@ def test_a_file_answers_everything_and_the_installers_comments_survive(setup, co
         ('[devices.a]\ndriver = "webcam"', "no driver called"),
         ('[devices.a]\ndriver = "r503"\nat = 3', "no place"),
         ('[devices.a]\ndriver = "r503"\nport = "x"\nboud = 1', "boud"),
-        ('[devices."a b"]\ndriver = "r503"\nport = "x"', "cannot name"),
+        ('[devices."a b"]\ndriver = "r503"\nport = "x"', "cannot be a name"),
         ('[devices.a]\ndriver = "r503"\nport = "x"\n[devices.b]\ndriver = "mr100"\nport = "x"', "same device"),
         ('[devices.a]\ndriver = "neo-pen"\nat = "C0"', "address"),
         ('[devices.a]\ndriver = "microphone"', "No microphone"),
