@@ -5,13 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+import tomlkit
+
 from biostation.central.access import ACCESS_NAME, Access
 from biostation.central.accounts import BrokerAccounts
 from biostation.central.books import Books
 from biostation.central.roster import Roster
 from biostation.core.storage import write_atomically
 from biostation.edge.vault import Vault
-from biostation.edge.verifier.home import VAULT_NAME, Home, config_of, key_file_of
+from biostation.edge.verifier.home import CONFIG_NAME, VAULT_NAME, Home, config_of, key_file_of
 
 
 @dataclass(frozen=True)
@@ -22,19 +24,21 @@ class Centre:
     roster: Roster
 
     @classmethod
-    def open(cls, folder: Path, key_file: Path | None = None) -> Self:
+    def open(cls, folder: Path) -> Self:
         access = Access.read(folder)
-        home = Home.open(folder, key_file=key_file)
+        home = Home.open(folder)
         return cls(home, access, Books(access.database_url), Roster(home.vault, access))
 
     @classmethod
     def create(cls, folder: Path, access: Access, *, live: bool, key_file: Path | None = None) -> Self:
         """On servers that are running. One that was cut short can be made again."""
         key_file = key_file or key_file_of(folder, config_of(folder))
-        Vault.create(folder / VAULT_NAME, live=live, key_file=key_file, url=access.database_url).close()
+        with Vault.create(folder / VAULT_NAME, live=live, key_file=key_file, url=access.database_url) as vault:
+            if not (folder / CONFIG_NAME).exists():
+                write_atomically(folder / CONFIG_NAME, tomlkit.dumps({"key_file": str(vault.key_file)}).encode())
         BrokerAccounts(access).admit_workers()
         write_atomically(folder / ACCESS_NAME, access.model_dump_json(indent=2).encode())
-        centre = cls.open(folder, key_file)
+        centre = cls.open(folder)
         centre.books.prepare()
         return centre
 

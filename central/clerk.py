@@ -8,13 +8,14 @@ from typing import Any
 from biostation.central import messages
 from biostation.central.centre import Centre
 from biostation.central.codec import encode
+from biostation.central.models import other_models
 from biostation.central.once import once
 from biostation.central.register import WorkerRegister
 from biostation.central.trials import Trials
 from biostation.core.errors import InputError
 from biostation.edge.vault import Purpose, UnknownClient, checked_name
 from biostation.edge.verifier.decision import Reason
-from biostation.edge.verifier.models import ModelStore, matcher_kind
+from biostation.edge.verifier.models import ModelStore
 
 MOST_ERASURES = 1000  # in one bulletin
 REFUSED = "refused_"  # begins the name of each count of refused messages
@@ -126,15 +127,3 @@ class Clerk:
         self._books.file_report(station, encode(heartbeat.report))
         erased, seen = self._vault.erased_since(heartbeat.erasures_seen, MOST_ERASURES)
         return messages.Bulletin(other_models(self._models, heartbeat.report), erased, seen)
-
-
-def other_models(models: ModelStore, report: messages.Report) -> tuple[str, ...]:
-    """What to tell a station whose models are not the centre's current ones."""
-    others = []
-    for model_id in report.models:
-        name, ours = model_id.partition(".")[0], None
-        with suppress(InputError):
-            ours = models.current(matcher_kind(name))
-        if ours is None or ours.model_id != model_id:
-            others.append(f"its model {model_id} is not the centre's ({ours.model_id if ours else 'none'})")
-    return tuple(others)

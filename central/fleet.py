@@ -6,10 +6,11 @@ from datetime import datetime
 
 import biostation
 from biostation.central.centre import Centre
-from biostation.central.clerk import REFUSED, other_models
+from biostation.central.clerk import REFUSED
 from biostation.central.codec import decode
 from biostation.central.link.heartbeat import EVERY_S
 from biostation.central.messages import Report
+from biostation.central.models import other_models
 from biostation.central.roster import Member
 from biostation.core.clock import wall_time
 from biostation.edge.verifier.decision import Reason

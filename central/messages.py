@@ -19,6 +19,7 @@ VOUCHED = "vouched for"  # the one event of a station's that the centre acts on
 Answer = TypeVar("Answer")
 Identity: TypeAlias = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 """Chosen by the station. However often a request with one identity is sent, it is carried out once."""
+Word: TypeAlias = Annotated[str, Field(pattern=r"^[ -~]{1,40}$")]
 Records: TypeAlias = dict[str, list[Mapping[str, Any]]]  # by purpose
 News: TypeAlias = Annotated[list[Testimony], Field(max_length=MOST_TRAITS)]
 
@@ -116,7 +117,7 @@ class AuditRecord:
     event: str
     client: str | None
     details: dict[str, Any]
-    trial: Identity | None = None  # if `details` is the referral that the station gave for want of an answer
+    trial: Identity | None = None  # that the station ended with a referral, for want of an answer
 
 
 @dataclass(frozen=True)
@@ -131,8 +132,8 @@ class Deliver(Request[dict[str, str | None]]):
 class Report:
     """A station's word on itself. Nothing in it names a client."""
 
-    release: str
-    status: str
+    release: Word
+    status: Word
     problems: tuple[str, ...] = ()
     devices: Mapping[str, str] = field(default_factory=dict)  # and the state of each
     calibrated_at_s: Mapping[str, int | None] = field(default_factory=dict)  # of each device that needs it

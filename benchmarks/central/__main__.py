@@ -29,6 +29,8 @@ from biostation.edge.verifier.models import ModelStore
 GOAL_PER_S = 100.0
 HEADROOM = 0.7  # of the measured limit, at which latency is compared
 WARM_UP_VISITS = 100
+CPU_HEADINGS = [f"{part}, CPU ms each" for part in ("workers", "RabbitMQ", "MongoDB", "stations")]
+HEADINGS = ["clients", "offered /s", "answered /s", "unanswered", "p50 ms", "p99 ms", *CPU_HEADINGS]
 
 
 @dataclass
@@ -71,13 +73,8 @@ def main() -> int:
     options = parser.parse_args()
     with ExitStack() as parts:
         stage = _set_up(parts, options)
-        print(
-            f"{options.stations} stations, {options.workers} workers, {os.cpu_count()} cores; CPU is in ms a verification"
-        )
-        print(
-            "| clients | offered /s | answered /s | unanswered | p50 ms | p99 ms | workers | RabbitMQ | MongoDB | stations |"
-        )
-        print(f"|{'---|' * 10}")
+        print(f"{options.stations} stations, {options.workers} workers, {os.cpu_count()} cores")
+        print(f"| {' | '.join(HEADINGS)} |\n|{'---|' * len(HEADINGS)}")
         enrolled, pace = options.clients[0], 0.0
         for clients in options.clients:
             add_filler(stage.deployment.centre.access.database_url, range(enrolled, clients))

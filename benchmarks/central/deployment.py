@@ -1,6 +1,5 @@
 """A test centre on servers that are running: its worker processes, and its stations."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -18,8 +17,8 @@ from biostation.edge.verifier.home import Home
 class Deployment:
     def __init__(self, folder: Path, site: Site, traits: Sequence[str]) -> None:
         self.folder, self.traits = folder, traits
-        self.home, self.key_file, self.log_file = folder / "centre", folder / "centre.key", folder / "workers.log"
-        self.centre = Centre.create(self.home, Access.of_site(site), live=False, key_file=self.key_file)
+        self.home, self.log_file = folder / "centre", folder / "workers.log"
+        self.centre = Centre.create(self.home, Access.of_site(site), live=False, key_file=folder / "centre.key")
         self.workers: list[subprocess.Popen[bytes]] = []
 
     def __enter__(self) -> "Deployment":
@@ -34,9 +33,8 @@ class Deployment:
         """Returns once they take requests."""
         warm = [f"--warm={trait}" for trait in self.traits]
         command = [Path(sys.executable).with_name("biostation"), "central", "--home", self.home, *warm]
-        variables = os.environ | {"BIOSTATION_KEY_FILE": str(self.key_file)}
         with self.log_file.open("ab") as log:
-            new = [subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=log) for _ in range(count)]
+            new = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) for _ in range(count)]
         self.workers += new
         for worker in new:
             if not (worker.stdout and worker.stdout.readline().startswith(b"Ready")):

@@ -22,7 +22,7 @@ class Backlog:
 
     def add(self, event: str, client: str | None, details: Mapping[str, object], trial: str | None = None) -> None:
         record = AuditRecord(secrets.token_hex(16), now(), event, client, dict(details), trial)
-        nameless = replace(record, client=None, details={} if trial else record.details, trial=None)
+        nameless = replace(record, client=None)
         with self._vault.transaction():
             self._waiting.put(record.id, asdict(record), client=client, residue=asdict(nameless))
 

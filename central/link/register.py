@@ -3,14 +3,13 @@
 import secrets
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import asdict
 from functools import partial
 
 from biostation.central import messages
 from biostation.central.credential import Credential
 from biostation.central.link.backlog import Backlog
 from biostation.central.link.line import Line
-from biostation.core.errors import InputError, VaultError
+from biostation.core.errors import BiostationError, InputError
 from biostation.core.settings.central import CentralLinkSettings
 from biostation.edge.vault import ClientRecord, EnrolMode, checked_name
 from biostation.edge.verifier.decision import Decision, Reason
@@ -39,7 +38,7 @@ class CentreRegister:
     def close(self) -> None:
         """A command leaves what it can with the centre. A running service delivers the rest."""
         if self.line.connected:
-            with suppress(CentreUnreachable, VaultError):
+            with suppress(BiostationError):
                 self.backlog.deliver(self.line)
         self.line.close()
 
@@ -121,7 +120,7 @@ class CentreTrial:
             except CentreUnreachable as failure:
                 self._failure = failure
         decision = referral(self.brief.claim, Reason.CENTRE_UNREACHABLE, str(self._failure))
-        self._backlog.add("unanswered", decision.client, asdict(decision), self.id)
+        self._backlog.add("unanswered", decision.client, {"activity": decision.activity}, self.id)
         return decision
 
 

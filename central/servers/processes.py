@@ -11,10 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import psutil
 from pymongo import MongoClient
 from pymongo.errors import ConnectionFailure, OperationFailure
 
-from biostation.central.servers.site import DATABASE, LOOPBACK, Site
+from biostation.central.servers.site import DATABASE, LOOPBACK, Site, is_free
 from biostation.core.errors import BiostationError
 
 START_DEADLINE_S = 180.0
@@ -62,9 +63,19 @@ class Server(ABC):
         """As a crash would."""
         while self.processes:
             process = self.processes.pop()
-            with suppress(ProcessLookupError):
+            if process.poll() is None:
+                family = psutil.Process(process.pid).children(recursive=True)
                 os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+                process.wait()
+                self._await_death(family)
+
+    def _await_death(self, family: list[psutil.Process]) -> None:
+        """Their ports are free only then. In a container, nobody may ever reap them."""
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+                while member.status() != psutil.STATUS_ZOMBIE or member.num_threads() > 1:
+                    time.sleep(LOOK_EVERY_S)
 
     def _spawn(self, program: str, *arguments: str, **variables: str) -> None:
         search_path = f"{self._programs}{os.pathsep}{os.defpath}"
@@ -81,7 +92,7 @@ class Server(ABC):
         self.processes.append(process)
 
     def _require_free(self, *ports: int) -> None:
-        for port in filter(_listens, ports):
+        for port in (port for port in ports if not is_free(port)):
             remedy = "If these servers run already, use them. Otherwise stop the program that has the port."
             raise BiostationError(f"{self.name} cannot start: port {port} is taken", remedy)
 

@@ -1,8 +1,8 @@
 """The servers' folder: certificates, passwords, configuration and data."""
 
+import random
 import secrets
 import socket
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -19,6 +19,15 @@ from biostation.core.validation import Strict
 LOOPBACK = "127.0.0.1"
 DATABASE = "biostation"
 PLAN_FILE = "servers.json"
+SPARE_PORTS = range(20_000, 32_000)  # below those that outgoing connections take
+
+
+def is_free(port: int) -> bool:
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError:
+        return False
+    return True
 
 
 class Ports(Strict):
@@ -31,9 +40,8 @@ class Ports(Strict):
 
     @classmethod
     def free(cls) -> Self:
-        with ExitStack() as held:
-            sockets = {name: held.enter_context(socket.create_server((LOOPBACK, 0))) for name in cls.model_fields}
-            return cls(**{name: each.getsockname()[1] for name, each in sockets.items()})
+        candidates = filter(is_free, random.SystemRandom().sample(SPARE_PORTS, len(SPARE_PORTS)))
+        return cls(**dict(zip(cls.model_fields, candidates, strict=False)))
 
 
 class Plan(Strict):

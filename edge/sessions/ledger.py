@@ -1,6 +1,7 @@
 """Every session's record, signed result, audit entry and outbox row, which are stored together or not at all."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -22,7 +23,7 @@ from biostation.edge.sessions.outbox import Outbox
 from biostation.edge.sessions.signing import Signer
 from biostation.edge.vault import checked_name
 from biostation.edge.verifier.home import Home
-from biostation.edge.verifier.register import Register
+from biostation.edge.verifier.register import CentreUnreachable, Register
 
 MOST_LISTED = 1000
 # Their explanations name nobody.
@@ -88,6 +89,7 @@ class Ledger:
 
     def rule(self, reference: str, approve: bool, note: str | None, caller: Caller) -> SessionRecord:
         """The first ruling stands. An approval also lifts a lock-out."""
+        replaced_at_centre = approve and self._replaced_at_centre(self._get(reference))
         with self._vault.transaction():
             record = self._get(reference)
             if record.outcome is not Verdict.REFER:
@@ -99,8 +101,8 @@ class Ledger:
                 if record.client is None:
                     raise Refused(Code.UNKNOWN_CLIENT, "That client has been erased", "Decline the referral.")
                 waited = abs(wall_time() - datetime.fromisoformat(record.started_at))
-                replaced = not record.template_ids <= self._vault.template_ids(record.client)
-                if replaced or waited.total_seconds() > self._config.sessions.ruling_deadline_s:
+                replaced = not (record.at_centre or record.template_ids <= self._vault.template_ids(record.client))
+                if replaced or replaced_at_centre or waited.total_seconds() > self._config.sessions.ruling_deadline_s:
                     cause = "That referral is too old to approve, or the client was enrolled afresh since"
                     raise Refused(Code.EXPIRED, cause, "Decline it, and verify again.")
                 if not record.at_centre:
@@ -110,6 +112,14 @@ class Ledger:
             record = record.model_copy(update={"ruling": ruling, "ruling_note": note})
             self.put(record)
         return record
+
+    def _replaced_at_centre(self, record: SessionRecord) -> bool:
+        """Or erased. While the link is down, the assistant's word has to do."""
+        if self._centre and record.at_centre and record.client:
+            with suppress(CentreUnreachable):
+                status = self._centre.status(record.client)
+                return status is None or not record.template_ids <= status.template_ids
+        return False
 
     def _names_a_client(self, record: SessionRecord, conclusion: Conclusion) -> bool:
         if not record.at_centre:

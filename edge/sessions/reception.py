@@ -38,7 +38,7 @@ from biostation.edge.vault import ClientSummary, UnknownClient, checked_name
 from biostation.edge.verifier.decision import Reason
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
-from biostation.edge.verifier.register import CentreUnreachable, Register
+from biostation.edge.verifier.register import CentreUnreachable, ClientStatus, Register
 from biostation.edge.verifier.vault_register import Registers, VaultRegister
 
 log = logging.getLogger(__name__)
@@ -166,11 +166,11 @@ class Reception:
 
     def unlock(self, client: str, caller: Caller) -> None:
         caller.require(Scope.RULE)
-        self._registers.of(client).unlock(self._enrolled(client), caller.name)
+        self._registers.of(client).unlock(self._enrolled(client).name, caller.name)
 
     def erase(self, client: str, caller: Caller) -> None:
         caller.require(Scope.ERASE)
-        self._registers.of(client).erase(name := self._enrolled(client), caller.name)
+        self._registers.of(client).erase(name := self._enrolled(client).name, caller.name)
         self._turns.stop(Ending.CLIENT_CHANGED, lambda running: running.client == name)
 
     def configure(self, trait: str, caller: Caller, *, enabled: bool) -> None:
@@ -218,7 +218,8 @@ class Reception:
                     raise Refused(Code.REFERENCE_REUSED, cause, "Use a new reference for each request.")
                 return earlier.view()
             self._turns.require_free()
-            register = self._registers.of(client := self._client_of(request))
+            client, template_ids = self._client_of(request)
+            register = self._registers.of(client)
             with self.home.vault.transaction():
                 self._ledger.abandon_leftovers()
                 record = SessionRecord(
@@ -226,6 +227,7 @@ class Reception:
                     kind=kind,
                     client=client,
                     at_centre=register.remote,
+                    template_ids=template_ids,
                     activity=activity,
                     requested_by=caller.name,
                     channel=caller.channel,
@@ -240,22 +242,24 @@ class Reception:
         self._changed()
         return record.view()
 
-    def _client_of(self, request: VerifyRequest | EnrolRequest | TriggerRequest) -> str | None:
+    def _client_of(self, request: VerifyRequest | EnrolRequest | TriggerRequest) -> tuple[str | None, frozenset[str]]:
+        """Their name and, for a verification, what it is judged against."""
         if isinstance(request, TriggerRequest):
-            return None
+            return None, frozenset()
         if isinstance(request, VerifyRequest):
             with suppress(CentreUnreachable):  # the session then ends in a referral that says so
-                return self._enrolled(request.client)
+                found = self._enrolled(request.client)
+                return found.name, found.template_ids
         elif request.mode != "new":
-            return self._enrolled(request.client)
+            self._enrolled(request.client)
         elif self._registers.of(request.client).status(request.client):
             cause = f"{request.client!r} is already enrolled"
             raise Refused(Code.ALREADY_ENROLLED, cause, 'Use the mode "add" or "replace".')
-        return checked_name(request.client)
+        return checked_name(request.client), frozenset()
 
-    def _enrolled(self, client: str) -> str:
+    def _enrolled(self, client: str) -> ClientStatus:
         if found := self._registers.of(client).status(client):
-            return found.name
+            return found
         raise Refused(Code.UNKNOWN_CLIENT, f"No client is enrolled as {client!r}", "Check the name, or enrol them.")
 
     def _states(self) -> dict[str, DeviceState]:

@@ -74,7 +74,9 @@ class VaultTrial:
         self.minutes = minutes or Minutes(frozenset(self._snapshot.template_ids))
         self._standing = replace(standing, failures=max(standing.failures - self.minutes.charged, 0))
         at_desk = {trait for trait, _ in summons.sensors if summons.at_desk}
-        self._expected = at_desk & {template.trait for template in self._templates}
+        # A client who was moved to the centre has left their slot in a closed unit behind.
+        usable = (each for each in self._templates if self._snapshot.slots or not self._of_a_unit(each.model_id))
+        self._expected = at_desk & {template.trait for template in usable}
         self.claim = self._claim(bar)
 
     @cached_property

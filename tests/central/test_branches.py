@@ -99,7 +99,7 @@ def test_a_station_of_another_release_is_told_so(client, new_station, monkeypatc
         other.enrol("someone new", enrolment_of(3, ["gait"]), id_checked=True, consent=True, distinct=True)
     pulse = Pulse(other.keeper(client))
     pulse.beat(Report("0", "ok", models=(HarmonicsMatcher.shipped().model_id,)))
-    assert "is not the centre's" in pulse.other_models[0]
+    assert "is not the centre's" in pulse.other_models[-1]
 
 
 def test_every_trait_crosses_the_link(station):

@@ -24,14 +24,8 @@ UNITS = Path(__file__).parents[2] / "systemd" / "central"
 
 
 @pytest.fixture
-def central(cli, deployment, monkeypatch):  # noqa: F811
-    def run(*arguments, home=None):
-        with monkeypatch.context() as patch:
-            if home is None:
-                patch.setenv("BIOSTATION_KEY_FILE", str(deployment.key_file))
-            return cli("central", *arguments, "--home", home or deployment.home)
-
-    return run
+def central(cli, deployment):  # noqa: F811
+    return lambda *arguments, home=deployment.home: cli("central", *arguments, "--home", home)
 
 
 def test_a_station_that_stood_alone_moves_in(central, new_station, tmp_path):

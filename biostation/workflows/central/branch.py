@@ -9,10 +9,10 @@ from biostation.calibration.diagnosis.finding import Check, Finding
 from biostation.central.link.heartbeat import EVERY_S, Pulse
 from biostation.central.link.register import CentreRegister
 from biostation.central.messages import Report
+from biostation.central.models import current_models
 from biostation.core.errors import BiostationError
 from biostation.core.settings.central import CentralLinkSettings
 from biostation.drivers.corrections import KIND_OF_DRIVER, CalibrationStore, Sensor
-from biostation.edge.modalities import TRAITS
 from biostation.edge.station.supervision import SupervisedDesk
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
@@ -65,7 +65,6 @@ class Branch:
 
     def _report(self, health: Health) -> Report:
         devices = self._desk.health().values()
-        kinds = (kind for trait in sorted(self._desk.traits) for kind in TRAITS[trait].matchers)
         return Report(
             release=biostation.__version__,
             status=health.status,
@@ -76,7 +75,7 @@ class Branch:
                 for each in devices
                 if each.driver in KIND_OF_DRIVER
             },
-            models=tuple(dict.fromkeys(model.model_id for kind in kinds if (model := self._models.current(kind)))),
+            models=tuple(current_models(self._models, self._desk.traits)),
         )
 
     def _calibrated_at_s(self, device: str, driver: str) -> int | None:

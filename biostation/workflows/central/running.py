@@ -10,6 +10,7 @@ from pathlib import Path
 
 from biostation.central.access import ACCESS_NAME, Access
 from biostation.central.centre import Centre
+from biostation.central.models import current_models
 from biostation.central.servers.processes import Mongo, Rabbit, Server
 from biostation.central.servers.programs import install, programs_prefix
 from biostation.central.servers.site import PLAN_FILE, Plan, Site
@@ -85,23 +86,19 @@ def _work(
 ) -> None:
     with Centre.open(folder) as centre:
         models = ModelStore(folder)
-        _keep_current_models(models)
+        for model in current_models(models, TRAITS.names()).values():
+            models.keep(model)  # a worker on another machine may have enrolled with any of them
         warm_up(folder, models, traits or TRAITS.names())
         gc.freeze()
         notify(READY=1)
         Worker(centre, models).serve(stopping, partial(on_ready, centre.access))
 
 
-def _keep_current_models(models: ModelStore) -> None:
-    """A worker on another machine may have enrolled with any of them."""
-    for kind in (kind for trait in TRAITS.names() for kind in TRAITS[trait].matchers):
-        if model := models.current(kind):
-            models.keep(model)
-
-
 def _new_site(folder: Path, plan: Plan) -> Site:
     if (folder / SERVERS_NAME / PLAN_FILE).exists():  # an earlier attempt was cut short
-        return _site(folder)
+        if (site := _site(folder)).plan.host != plan.host:
+            raise InputError(f"{site.folder} was begun for {site.plan.host}", "Delete that folder, or use that name.")
+        return site
     if Home.exists(folder):
         raise InputError(f"{folder} is a station's home", "Name a new folder for the centre with --home.")
     return Site.create(folder / SERVERS_NAME, plan)
