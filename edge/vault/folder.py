@@ -94,7 +94,7 @@ def draft_database(path: Path) -> Iterator[Path]:
     leftovers = path, path.with_name(f"{path.name}-journal")
     for leftover in leftovers:
         leftover.unlink(missing_ok=True)
-    path.touch(mode=0o600)
+    write_atomically(path, b"")
     try:
         yield path
     finally:

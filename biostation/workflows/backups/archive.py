@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 from pydantic import BaseModel
 
 from biostation.core.errors import InputError
-from biostation.core.storage import sync_folder
+from biostation.core.storage import leave_to_service, sync_folder
 from biostation.edge.vault.keyring import Header
 from biostation.edge.vault.recovery import Recipient, RecoveryKey, SealedWriter, unsealed_chunks
 
@@ -58,6 +58,7 @@ def write_archive(backup: Backup, recipient: Recipient, manifest: Manifest, file
     try:
         draft.unlink(missing_ok=True)
         draft.touch(mode=0o600)
+        leave_to_service(draft)
         with draft.open("wb") as file:
             writer = SealedWriter(file, KIND, recipient)
             with tarfile.open(fileobj=writer, mode="w|") as archive:

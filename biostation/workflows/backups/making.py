@@ -1,12 +1,13 @@
 """`backup`: one consistent copy of a home, while the station runs."""
 
+import os
 from contextlib import closing
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 
 from biostation.core.clock import wall_time
 from biostation.core.errors import InputError, VaultError
+from biostation.core.storage import make_folder
 from biostation.edge.vault import Vault
 from biostation.edge.vault.audit import AuditTrail
 from biostation.edge.vault.folder import DATABASE_FILE, draft_database, locked
@@ -26,7 +27,8 @@ from biostation.edge.verifier.home import VAULT_NAME, Home
 from biostation.workflows.backups.archive import Backup, Manifest, backups_in, write_archive
 
 # Recordings are raw samples, of which no erasure knows. The rest matters only to running processes.
-LEFT_OUT = ("*.mcap", "*.lock", "*.log", "loans", "desk.holder", "survey.*")
+LEFT_OUT = ("*.mcap", ".*", "*.lock", "*.log", "loans", "desk.holder", "survey.*")
+DATABASES = (VAULT_NAME, "servers/mongod", "servers/rabbitmq")  # a copy of their files would be torn
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def _usable(home: Home, folder: Path | None) -> Path:
     if folder.is_relative_to(home.folder.resolve()):
         raise InputError(f"{folder} is inside the home, and would be lost with it", "Name a folder on another disk.")
     try:
-        folder.mkdir(mode=0o700, exist_ok=True)
+        folder.parent.stat()
+        make_folder(folder)
     except OSError as error:
         raise InputError(f"{folder} cannot take backups: {error.strerror}", "Check that its disk is mounted.") from None
     return folder
@@ -123,10 +126,13 @@ def _copy_vault(vault: Vault, path: Path, life: str) -> Manifest:
 
 def _files_of(home: Path) -> dict[str, Path]:
     """Listed after the vault is copied, so that the model of every template is among them."""
-    files = {path.relative_to(home): path for path in sorted(home.rglob("*")) if path.is_file()}
-    return {name.as_posix(): path for name, path in files.items() if not _left_out(name)}
+    files = {}
+    for folder, subfolders, names in os.walk(home):
+        subfolders[:] = [name for name in subfolders if _wanted(Path(folder, name).relative_to(home))]
+        found = {Path(folder, name).relative_to(home): Path(folder, name) for name in names}
+        files |= {name.as_posix(): path for name, path in found.items() if _wanted(name) and path.is_file()}
+    return files
 
 
-def _left_out(name: Path) -> bool:
-    hidden = any(part.startswith(".") for part in name.parts)  # the draft of an atomic write
-    return hidden or name.parts[0] == VAULT_NAME or any(fnmatch(p, each) for p in name.parts for each in LEFT_OUT)
+def _wanted(name: Path) -> bool:
+    return name.as_posix() not in DATABASES and not any(map(name.match, LEFT_OUT))

@@ -30,6 +30,8 @@ def home(tmp_path):
         (folder / "models").mkdir()
         (folder / "models" / "model").write_bytes(b"weights")
         (folder / "visit.mcap").write_bytes(b"raw samples")
+        (folder / "servers" / "mongod").mkdir(parents=True)
+        (folder / "servers" / "mongod" / "collection.wt").write_bytes(b"torn")
         for name in NAMES:
             enrol(vault, name, template(), template("gait"))
         yield Home(folder, Config(backups={"folder": tmp_path / "backups", "keep": 2}), vault)
