@@ -122,11 +122,16 @@ def _chunk(fields: Document) -> Chunk:
     return chunk
 
 
+def _session(fields: Document) -> Session:
+    captures = tuple(Capture(**each) for each in fields.pop("captures"))
+    return Session(**fields, captures=captures)
+
+
 _READERS: dict[type, Callable[[Document], object]] = {
     Header: lambda fields: Header(**fields),
     Facts: lambda fields: Facts(**fields),
     Traffic: lambda fields: Traffic(fields["time_s"], Way(fields["way"]), fields["channel"], fields["packets"]),
     Chunk: _chunk,
     DeviceError: lambda fields: DeviceError(Fault(fields["fault"]), fields["cause"], fields["remedy"]),
-    Session: lambda fields: Session(**fields | {"captures": tuple(Capture(**each) for each in fields["captures"])}),
+    Session: _session,
 }

@@ -1,5 +1,6 @@
 """Writes down what passes through drivers, while others open, read and close them."""
 
+import itertools
 import threading
 import time
 from collections.abc import Mapping
@@ -76,7 +77,7 @@ class Recorder:
             if self._failure:
                 return
             try:
-                for entry in [*(entry for name in self._devices for entry in self._tapped(name)), *more]:
+                for entry in itertools.chain(itertools.chain.from_iterable(map(self._tapped, self._devices)), more):
                     self._writer.add(entry)
                 if due := time.monotonic() - self._synced_s > SYNC_EVERY_S:
                     self._synced_s = time.monotonic()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +27,6 @@ from biostation.simulators.recordings.entries import (
     topic_of,
     unpack,
 )
-
-Content = TypeVar("Content")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +100,8 @@ class Recording:
             time_s = self.header.began_s + (unix_ns - self.header.began_unix_ns) / 1e9
             yield Entry(time_s, device, self._unpacked(kind, payload))
 
-    def events(self, device: str, *kinds: type[Content]) -> Iterator[Content]:
+    def events(self, device: str, *kinds: type) -> Iterator[Any]:
+        """Those of these kinds: Facts, Traffic, Chunk or DeviceError."""
         topics = {topic_of(device, kind): kind for device in self.chosen([device]) for kind in kinds}
         return (self._unpacked(topics[topic], payload) for topic, _, payload in self._file.messages(topics))
 

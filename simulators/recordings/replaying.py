@@ -24,7 +24,7 @@ def replay(recording: Recording, device: str) -> Iterator[Chunk | DeviceError]:
             yield replace(event, sample=event.raw, uncorrected=None) if isinstance(event, Chunk) else event
         return
     listed = recording.header.devices[device]
-    wire = ReplayedWire(recording.events(device, Traffic, DeviceError))  # type: ignore[arg-type]
+    wire = ReplayedWire(recording.events(device, Traffic, DeviceError))
     while wire.open_next():
         driver = make_driver(listed["driver"], listed["settings"])
         driver.wire = wire

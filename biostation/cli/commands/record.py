@@ -40,8 +40,8 @@ def record(
     stop = threading.Event()
     for ending in ("SIGINT", "SIGTERM", "SIGHUP"):
         signal.signal(getattr(signal, ending, signal.SIGINT), lambda *_: stop.set())  # Windows has no SIGHUP
-    options = {"seconds": seconds, "encrypt": not unencrypted, "stopped": stop.is_set, "notice": warn}
-    record(home_folder(home), file, devices or (), **options)  # type: ignore[arg-type]
+    folder, names = home_folder(home), devices or ()
+    record(folder, file, names, seconds=seconds, encrypt=not unencrypted, stopped=stop.is_set, notice=warn)
     if not _show(file, as_json):
         raise typer.Exit(BiostationError.exit_status)
 

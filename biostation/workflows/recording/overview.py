@@ -94,7 +94,7 @@ def _draw_frames(figure: "Figure", frames: Sequence[Chunk], began_s: float) -> N
             case Image(pixels):
                 axes.imshow(pixels if pixels.ndim == 2 else pixels[..., ::-1], cmap="gray", vmin=0, vmax=255)
             case DepthImage(depth_mm):
-                axes.imshow(np.ma.masked_equal(depth_mm, 0))  # type: ignore[no-untyped-call]
+                axes.imshow(np.ma.masked_equal(depth_mm, 0))
         axes.set_axis_off()
 
 

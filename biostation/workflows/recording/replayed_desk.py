@@ -16,6 +16,7 @@ from biostation.drivers import DRIVERS, Chunk, Driver
 from biostation.drivers.corrections.record import AnyCorrection
 from biostation.drivers.driver import Poll
 from biostation.drivers.slot_unit import SlotUnit
+from biostation.edge.modalities.gaze.challenge import DotChallenge
 from biostation.edge.modalities.trait import Challenge, Trait
 from biostation.edge.station.attendant import Attendant, Request
 from biostation.edge.station.desk import Desk
@@ -99,7 +100,7 @@ class ReplayedDesk(Desk, Attendant):
         return Origin.SIMULATED
 
     def challenge(self, trait: Trait) -> Challenge | None:
-        return type(trait.challenge())(**self._challenges.popleft()) if trait.challenge and self._challenges else None
+        return DotChallenge(**self._challenges.popleft()) if trait.challenge and self._challenges else None
 
     def finished(self, request: Request) -> bool:
         return not self._given[request.device].unread

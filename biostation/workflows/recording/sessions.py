@@ -50,6 +50,7 @@ class SessionRecorder:
             raise InputError(
                 "Only a session at the devices can be recorded", "Give no samples, or use the station itself."
             )
+        self._station.home.vault.record_event("session recorded", details={"kind": kind})
         witness = _Witness(options.get("attendant") or Attendant(), self._station.desk.drivers)
         terms = {name: options[name] for name in ("mode", "activity") if options.get(name)}
         terms["traits"] = list(options.get("traits", ()))
@@ -64,7 +65,6 @@ class SessionRecorder:
             write_down(error)
             raise
         write_down(result)
-        self._station.home.vault.record_event("session recorded", details={"kind": kind})
         return result
 
 

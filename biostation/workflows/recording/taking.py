@@ -43,10 +43,10 @@ def record(
         }
         listed = {name: (known[name].driver, driver) for name, driver in drivers.items()}
         with Recorder(path, listed, encrypt=encrypt, config=config_of(home)) as recorder:
-            keep_streaming(drivers, recorder, seconds, stopped, notice)
+            _keep_streaming(drivers, recorder, seconds, stopped, notice)
 
 
-def keep_streaming(
+def _keep_streaming(
     drivers: Mapping[str, Driver], recorder: Recorder, seconds: float, stopped: Callable[[], bool], notice: Notice
 ) -> None:
     """The seconds count from when every device has been tried. If none opens, the first one's fault is raised."""
