@@ -3,11 +3,11 @@
 import re
 import time
 from collections.abc import Iterable, Mapping
+from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import SecretStr
 
-import biostation
 from biostation.core.config import Config
 from biostation.drivers import Driver
 from biostation.simulators.recordings.container import FileWriter
@@ -20,7 +20,7 @@ _WITHHELD_SETTING = re.compile("backend|password|passphrase|secret|token|key|^pi
 
 def new_header(devices: Mapping[str, Document], config: Config | None = None) -> Header:
     tables = config.model_dump(mode="json", include=RECORDED_TABLES, exclude_none=True) if config else {}
-    return Header(biostation.__version__, time.time_ns(), time.monotonic(), devices, tables)
+    return Header(version("biostation"), time.time_ns(), time.monotonic(), devices, tables)
 
 
 def described(driver_name: str, driver: Driver) -> Document:
