@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -64,14 +65,18 @@ def played(driver: Driver, simulator: Simulator[Any], recording: Sample) -> Iter
     """What the driver makes of a recording that is played as fast as it takes it."""
     simulator.speed = math.inf
     simulator.stop()
-    driver.drop_stale()
+    # Not `drop_stale`: on a busy computer the simulator's clock lags, and the recording's start would pass for stale.
+    _sent_so_far(driver)
     simulator.present(recording)
     while simulator.playing:
         if chunk := driver.read(READ_S):
             yield chunk
+    yield from _sent_so_far(driver)
+
+
+def _sent_so_far(driver: Driver) -> list[Chunk]:
     driver.catch_up()
-    while (chunk := driver.read(0)) is not None:
-        yield chunk
+    return list(iter(partial(driver.read, 0), None))
 
 
 def _watched(driver: Driver, seconds: float) -> Iterator[Sample]:
