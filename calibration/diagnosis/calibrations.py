@@ -7,13 +7,16 @@ from pathlib import Path
 from biostation.calibration.diagnosis.finding import STATION, Check, Finding
 from biostation.calibration.diagnosis.survey import DeviceSurvey
 from biostation.core.clock import wall_time
+from biostation.core.config import Config
 from biostation.core.errors import BiostationError, InputError
+from biostation.core.settings.fusion import BUILT_IN_RULES
 from biostation.drivers import DRIVERS
 from biostation.drivers.corrections import KIND_OF_DRIVER, CalibrationStore, Sensor, SensorCalibration
 from biostation.drivers.slot_unit import SlotUnit
 from biostation.edge.modalities import TRAITS
 from biostation.edge.verifier.home import MODELS_NAME
 from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.rules import installed_rule
 
 
 def calibrations_in_use(folder: Path, device: DeviceSurvey) -> list[SensorCalibration]:
@@ -23,7 +26,7 @@ def calibrations_in_use(folder: Path, device: DeviceSurvey) -> list[SensorCalibr
 
 
 def calibration_findings(folder: Path, device: DeviceSurvey, most_days: float, *, live: bool) -> Iterator[Finding]:
-    """A test home may do without."""
+    """A test home may do without, unless someone has tried."""
     name, kind = device.health.device, KIND_OF_DRIVER.get(device.health.driver)
     if not kind or not device.was_opened:
         return
@@ -35,7 +38,9 @@ def calibration_findings(folder: Path, device: DeviceSurvey, most_days: float, *
         yield found.fails(error.cause, remedy)
         return
     if current is None:
-        yield found.warns(f"This {device.device_model} has no calibration", remedy) if live else found.skipped("none")
+        tried = bool(CalibrationStore(folder).versions(Sensor(device.health.driver, device.serial_number or ""), kind))
+        cause = f"This {device.device_model} has no calibration{': it failed, or was rolled back' if tried else ''}"
+        yield found.warns(cause, remedy) if live or tried else found.skipped("none")
         return
     days = (wall_time() - current.made_at) / timedelta(days=1)
     found = found.model_copy(update={"measured": f"version {current.version} of {current.made_at:%Y-%m-%d}"})
@@ -46,8 +51,8 @@ def calibration_findings(folder: Path, device: DeviceSurvey, most_days: float, *
     yield found
 
 
-def models_finding(folder: Path, traits: set[str]) -> Finding:
-    """Every model that the home keeps for its templates, and those that would enrol now."""
+def models_finding(folder: Path, config: Config, traits: set[str]) -> Finding:
+    """Every model that the home keeps for its templates, those that would enrol now, and a fitted fusion rule."""
     models, found = ModelStore(folder), Finding(subject=STATION, check=Check.MODELS, tolerance="whole")
     kept = {path.parent.name for trait in TRAITS.names() for path in (folder / MODELS_NAME).glob(f"{trait}-*/*")}
     try:
@@ -55,9 +60,16 @@ def models_finding(folder: Path, traits: set[str]) -> Finding:
             models.load(model_id)
             models.calibrations(model_id, "", live=False)
         current = {model.model_id for trait in traits for model in map(models.current, TRAITS[trait].matchers) if model}
+        require_rule(folder, config)
     except BiostationError as error:
         return found.fails_with(error)
     return found.model_copy(update={"measured": f"{len(kept | current)} loaded"})
+
+
+def require_rule(folder: Path, config: Config) -> None:
+    """A station with a centre leaves the fusion to it."""
+    if config.central is None and config.fusion.rule not in BUILT_IN_RULES:
+        installed_rule(folder, config.fusion.rule)
 
 
 def thresholds_findings(folder: Path, device: DeviceSurvey) -> Iterator[Finding]:

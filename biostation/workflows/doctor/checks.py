@@ -18,7 +18,7 @@ from biostation.workflows.housekeeping import backup_problems
 
 
 def station_findings(folder: Path, config: Config, traits: set[str], *, live: bool) -> Iterator[Finding]:
-    yield models_finding(folder, traits)
+    yield models_finding(folder, config, traits)
     yield computer.disk(folder, config.checks.least_free_gb)
     yield computer.clock(folder, live=live)
     yield from certificate_findings(config, folder)

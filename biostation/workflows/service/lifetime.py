@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from biostation.calibration.diagnosis.calibrations import require_rule
 from biostation.calibration.diagnosis.consultation import ANSWER_EVERY_S, Answerer
 from biostation.calibration.diagnosis.survey import Listening
 from biostation.edge.sessions.reception import SERVICE, Reception
@@ -72,6 +73,7 @@ def running(
 ) -> Iterator[Service]:
     """A station that is ready to decide. `person` and `visitors` play the people at a simulated desk."""
     share_one_heap()
+    require_rule(home.folder, home.config)
     lender = Lender(home.folder, desk, partial(setup_of, home.folder))
     with ExitStack() as parts:
         with _collector_paused():

@@ -15,7 +15,7 @@ CHROMIUM_OPTIONS = [
 ]
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def station():
     """It has an operator for each role, named after it."""
     with running_station() as station:

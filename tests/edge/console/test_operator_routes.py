@@ -46,6 +46,6 @@ def test_a_teller_learns_who_has_the_desk_but_not_their_client(console, station,
 def test_an_operator_cannot_vouch_in_anothers_name(console, station):
     request = {"reference": "vouched", "client": "Vera", "id_checked": True, "consent": True, "operator": "manager"}
     with signed_in(console, "assistant") as http:
-        http.post("/enrolments", json=request | {"traits": ["signature"]})
+        http.post("/enrolments", json=request | {"traits": ["signature"], "distinct": True})
     station.outcome("vouched")
     assert [check.operator for check in station.reception.home.vault.client("Vera").id_checks] == ["assistant"]

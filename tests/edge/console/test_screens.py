@@ -131,7 +131,7 @@ def test_enrolment_acceptance_retry_referral_ruling_and_erasure(station, console
 
 
 def test_a_lock_out_is_lifted_and_a_cancel_clears_the_clients_screen(station, console, open_page, request):
-    station.enrol(TOPIC)
+    station.enrol(TOPIC, distinct=True)
     station.reception.home.vault.set_standing(TOPIC, Standing(failures=3))
     operator, client = sign_in(open_page(console.url), "assistant"), open_page(console.client_screen_url)
     go_to(operator, "Clients")
@@ -148,7 +148,7 @@ def test_a_lock_out_is_lifted_and_a_cancel_clears_the_clients_screen(station, co
 
 
 def test_an_old_acceptance_is_never_shown_as_a_new_one(station, console, open_page):
-    station.enrol("Rita")
+    station.enrol("Rita", distinct=True)
     page = open_page("about:blank")
     page.clock.install()
     page.goto(console.url)

@@ -14,7 +14,7 @@ from tests.test_docs import blocks
 
 @pytest.fixture(scope="module")
 def account(station):
-    assert station.enrol("a/+# ü").outcome == "enrolled"
+    assert station.enrol("a/+# ü", distinct=True).outcome == "enrolled"
     return station.reception.accounts.add_application("app", [Scope.VERIFY])
 
 

@@ -48,6 +48,10 @@ def test_a_key_that_others_can_read_or_that_is_gone(home):
     assert only_finding(home).startswith(f"fail vault: The key file {home.vault.key_file} cannot be read")
 
 
+def test_a_fusion_rule_that_is_not_installed(home):
+    assert only_finding(home, FREE_PORTS + '[fusion]\nrule = "logistic"\n').startswith("fail models: ")
+
+
 def test_a_damaged_model(home):
     ModelStore(home.folder).keep(model := TRAITS["gait"].matchers[0].shipped())
     assert only_finding(home) == ""
@@ -127,7 +131,7 @@ def test_a_broker_that_refuses_the_account(home, tmp_path):
         assert "refuses the station: Not authorized" in only_finding(home, f"{broker.settings}\n[http]\nport = 0\n")
 
 
-def test_a_calibration_that_is_old_has_drifted_or_is_damaged(home):
+def test_a_calibration_that_is_old_has_drifted_is_damaged_or_failed(home):
     def calibrate(days_ago, offset):
         checks = [Check(name="offset", value=offset, most_drift=1)]
         made = {"made_at": datetime.now(UTC) - timedelta(days=days_ago), "source": "simulated", "method": "made up"}
@@ -144,3 +148,5 @@ def test_a_calibration_that_is_old_has_drifted_or_is_damaged(home):
     assert only_finding(home, FREE_PORTS + PEN).startswith("warning calibration: The offset of pen moved by 3")
     next(home.folder.glob("sensors/**/0002.json")).write_text("{")
     assert only_finding(home, FREE_PORTS + PEN).startswith("fail calibration: ")
+    CalibrationStore(home.folder).roll_back(pen, "pen", 0)
+    assert only_finding(home, FREE_PORTS + PEN).endswith("has no calibration: it failed, or was rolled back")
