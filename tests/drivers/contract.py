@@ -6,8 +6,6 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from biostation.core.errors import Fault
-
 PATIENCE_S = 30  # only a failing test waits this long
 
 
@@ -17,7 +15,6 @@ class Case:
     check: Callable  # (the recording, the samples of all chunks): asserts that it came through in physical units
     shows_person: Callable  # (one chunk's sample) -> whether it holds anything of the recording, as opposed to rest
     packets_to_drop: int | None  # enough for the driver to notice; None if its protocol cannot show a loss
-    unplugged: tuple[Fault, ...] = (Fault.ABSENT,)  # what a read may raise after an unplug
 
 
 def joined(samples):

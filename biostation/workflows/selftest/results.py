@@ -49,7 +49,8 @@ class SelfTest(Strict):
 
 def this_computer() -> dict[str, str]:
     """The versions that a driver's behaviour may depend on."""
-    needed = {re.split(r"[^\w.-]", requirement)[0].lower() for requirement in requires("biostation") or ()}
+    used = [each for each in requires("biostation") or () if "extra" not in each or "realsense" in each]
+    needed = {re.split(r"[^\w.-]", requirement)[0].lower() for requirement in used}
     libraries = {each.name.lower(): each.version for each in distributions() if each.name.lower() in needed}
     system = {"biostation": __version__, "system": platform.platform(), "python": platform.python_version()}
     return system | dict(sorted(libraries.items()))

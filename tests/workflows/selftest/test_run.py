@@ -39,9 +39,9 @@ def test_a_device_on_a_port_is_switched_by_the_rig_s_own_hook(tmp_path):
 
 def test_a_broken_limit_fails_in_all_three_reports_and_keeps_its_recording(tmp_path, monkeypatch):
     monkeypatch.setattr(run, "CONTRACT", [opens_and_names_itself])
-    band = '[devices."<hip>"]\ndriver = "witmotion-serial"\nsimulator = { faults = [{ fault = "drop", size = 0.3 }] }'
+    band = '[devices."<hip>"]\ndriver = "mr100"\nsimulator = { faults = [{ fault = "drop", size = 0.6 }] }'
     report, results = examined(tmp_path, band)
-    assert not report.passed and 15 < results["loss"].value < 45
+    assert not report.passed and 40 < results["loss"].value < 75
     assert Recording(results["loss"].recording).tally("<hip>").lost
     suite = ElementTree.parse(tmp_path / "out" / "selftest.xml").getroot()
     assert {case.get("name") for case in suite.iterfind(".//testcase[failure]")} == {"rate", "loss"}
