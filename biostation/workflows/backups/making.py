@@ -126,7 +126,7 @@ def _copy_vault(vault: Vault, path: Path, life: str) -> Manifest:
 
 def _files_of(home: Path) -> dict[str, Path]:
     """Listed after the vault is copied, so that the model of every template is among them."""
-    files = {}
+    files: dict[str, Path] = {}
     for folder, subfolders, names in os.walk(home):
         subfolders[:] = [name for name in subfolders if _wanted(Path(folder, name).relative_to(home))]
         found = {Path(folder, name).relative_to(home): Path(folder, name) for name in names}
