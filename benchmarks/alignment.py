@@ -32,6 +32,7 @@ from biostation.drivers.witmotion.stream import HOUR_MS, LongStream, ShortStream
 
 LATENCY_S = 0.002  # the link's fixed part, which no station can measure; it is declared and taken off
 BATCHES_S = (0.030, 0.045)
+NOTIFICATION_JITTER_S = 0.003  # assumed for BlueZ and D-Bus; a notification is stamped as it comes
 SKEWS_PPM = (-200, 60, 200)
 MOST_ERROR_S = 0.002
 START_S = 5000.0  # on the station's clock
@@ -48,6 +49,7 @@ class Stream:
     packets: Sequence[Any]
     decode: Callable[[Sequence[Any], float], list[Chunk]]
     taken_s: Floats | None = None  # of each reading, where a packet is not one reading
+    jitter_s: float = POLL_PAUSE_S  # from a batch's arrival until the driver reads the time
 
 
 def mr100(seconds: float) -> Stream:
@@ -96,7 +98,11 @@ def neo_pen(seconds: float) -> Stream:
     packets = [Frame(kind, bytes([n % 256]) + payload).encode() for n, (_, kind, payload) in enumerate(events)]
     sent_s, is_dot = np.array([ms for ms, _, _ in events]) / 1000, [kind == neo.Event.DOT for _, kind, _ in events]
     reader, strokes = FrameReader(), StrokeDecoder(neo.DEFAULT_MAX_FORCE, epoch_ms, START_S)
-    return Stream(sent_s, packets, lambda batch, at_s: strokes.feed(reader.feed(b"".join(batch)), at_s), sent_s[is_dot])
+
+    def decode(batch: Sequence[bytes], arrival_s: float) -> list[Chunk]:
+        return strokes.feed(reader.feed(b"".join(batch)), arrival_s)
+
+    return Stream(sent_s, packets, decode, sent_s[is_dot], NOTIFICATION_JITTER_S)
 
 
 def witmotion_long(seconds: float) -> Stream:
@@ -110,7 +116,7 @@ def metawear_pen(seconds: float) -> Stream:
     pair = [sensor.message(sensor.packed_register).ljust(metawear.PACKED_BYTES, b"\0") for sensor in sensors]
     time_s, stream = np.arange(0, seconds, 0.01), MotionStream(*sensors)
     sent_s = np.repeat(time_s[metawear.PACKED_READINGS - 1 :: metawear.PACKED_READINGS], 2)
-    return Stream(sent_s, pair * (len(sent_s) // 2), stream.feed, time_s)
+    return Stream(sent_s, pair * (len(sent_s) // 2), stream.feed, time_s, NOTIFICATION_JITTER_S)
 
 
 def microphone(seconds: float) -> Stream:
@@ -139,7 +145,7 @@ def errors_s(stream: Stream, skew_ppm: float, batches_s: tuple[float, float] = B
     def true_s(device_s: Floats) -> Floats:
         return START_S + device_s * (1 + skew_ppm / 1e6)
 
-    batches = _radio(true_s(stream.sent_s), batches_s, np.random.default_rng(seed))
+    batches = _radio(true_s(stream.sent_s), batches_s, stream.jitter_s, np.random.default_rng(seed))
     chunks = (chunk for part, arrival_s in batches for chunk in stream.decode(stream.packets[part], arrival_s))
     station_s = np.concatenate([chunk.station_time_s for chunk in chunks])
     taken_s = stream.sent_s if stream.taken_s is None else stream.taken_s
@@ -151,12 +157,12 @@ def p99_s(errors: Floats) -> float:
 
 
 def _radio(
-    ready_s: Floats, batches_s: tuple[float, float], random: np.random.Generator
+    ready_s: Floats, batches_s: tuple[float, float], jitter_s: float, random: np.random.Generator
 ) -> Iterator[tuple[slice, float]]:
-    """The packets of each batch, and when the driver's next poll finds them."""
+    """The packets of each batch, and when the driver takes them to have arrived."""
     count = int((ready_s[-1] - ready_s[0]) / batches_s[0]) + 2
     events_s = ready_s[0] + random.uniform(0, batches_s[0]) + np.cumsum(random.uniform(*batches_s, count))
-    arrivals_s = events_s + LATENCY_S + random.uniform(0, POLL_PAUSE_S, count)
+    arrivals_s = events_s + LATENCY_S + random.uniform(0, jitter_s, count)
     ends = [0, *np.searchsorted(ready_s, events_s, side="right").tolist()]
     for (start, end), arrival_s in zip(pairwise(ends), arrivals_s.tolist(), strict=True):
         if end > start:

@@ -103,7 +103,7 @@ class BlockDecoder:
         if not len(waveform):
             return []
         held_s = self._resampler.delay() / RATE_HZ  # the newest sound is still inside the resampler
-        _, station_s, lost = self._clock.stamp(len(waveform), arrival_s - held_s, known_lost=self._lost)
+        _, station_s, lost = self._clock.stamp(len(waveform), arrival_s, known_lost=self._lost, held_s=held_s)
         self._lost = 0
         return [Chunk(Audio(waveform, RATE_HZ), station_s, lost, lost_is_exact=False)]
 

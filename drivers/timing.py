@@ -80,9 +80,12 @@ class ClockFit:
         self._anchor: _Point = (0.0, 0.0)  # the line passes through it
         self._last_s = -math.inf
 
-    def station_times(self, device_s: Floats, arrival_s: float) -> Floats:
-        """For readings that arrived together. Strictly increasing, also from call to call."""
-        newest = float(device_s[-1]), arrival_s
+    def station_times(self, device_s: Floats, arrival_s: float, held_s: float = 0.0) -> Floats:
+        """For readings that arrived together. Strictly increasing, also from call to call.
+
+        `held_s` is how much more of the stream has arrived, and is still inside the decoder.
+        """
+        newest = float(device_s[-1]) + held_s, arrival_s
         if not self._quickest:
             self._start_again((float(device_s[0]), arrival_s))
         elif arrival_s - self._quickest[-1][1] > RECENT_SECONDS:  # as when a pen has lain idle
@@ -166,13 +169,15 @@ class SampleClock:
         self._index = 0
         self._late: list[tuple[float, float]] = []  # (arrival, delay) since the stream was last on time
 
-    def stamp(self, count: int, arrival_s: float, known_lost: int = 0) -> tuple[Floats, Floats, int]:
+    def stamp(
+        self, count: int, arrival_s: float, known_lost: int = 0, held_s: float = 0.0
+    ) -> tuple[Floats, Floats, int]:
         """The device times and station times of `count` new readings, and how many were lost before them."""
         newest_s = (self._index + known_lost + count - 1) / self._rate_hz
-        lost = known_lost + self._overdue(self._fit.delay_s(newest_s, arrival_s), arrival_s)
+        lost = known_lost + self._overdue(self._fit.delay_s(newest_s + held_s, arrival_s), arrival_s)
         device_s = (self._index + lost + np.arange(count)) / self._rate_hz
         self._index += lost + count
-        return device_s, self._fit.station_times(device_s, arrival_s), lost
+        return device_s, self._fit.station_times(device_s, arrival_s, held_s), lost
 
     def _overdue(self, delay_s: float, arrival_s: float) -> int:
         if delay_s < LATE_S:

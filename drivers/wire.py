@@ -39,6 +39,7 @@ class Wire:
     def sent(self, channel: str, data: bytes, *, secret: bool = False) -> None:
         self.tap.put(Traffic(self.now(), Way.SENT, channel, () if secret else (data,)))
 
-    def received(self, channel: str, *packets: bytes) -> None:
-        self.heard_s = self.now()
+    def received(self, channel: str, *packets: bytes, at_s: float | None = None) -> None:
+        """`at_s` is for a link that knows when the last of them came, better than the poll that finds them."""
+        self.heard_s = self.now() if at_s is None else at_s
         self.tap.put(Traffic(self.heard_s, Way.RECEIVED, channel, packets))

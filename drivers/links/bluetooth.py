@@ -38,7 +38,7 @@ class BluetoothLink:
         self._wire = wire or Wire()
         self._wire.serial_number = settings.address.upper()
         self._settings = settings
-        self._notifications: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._notifications: queue.SimpleQueue[tuple[bytes, float]] = queue.SimpleQueue()  # and their arrival
         self._client: BleakClient
 
     def __enter__(self) -> Self:
@@ -68,7 +68,7 @@ class BluetoothLink:
         if not self.offers(characteristic):
             cause = f"The Bluetooth device {self._settings.address} is not of the kind that this driver serves"
             raise DeviceError(Fault.PROTOCOL, cause, "Check the address and the driver's name.")
-        self._call(self._client.start_notify(characteristic, lambda _, data: self._notifications.put(bytes(data))))
+        self._call(self._client.start_notify(characteristic, self._notified))
 
     def send(self, characteristic: str, data: bytes, *, response: bool | None = None, secret: bool = False) -> None:
         """Without `response`, the characteristic's properties choose the kind of write."""
@@ -78,21 +78,25 @@ class BluetoothLink:
     def receive(self) -> list[bytes]:
         """All notifications that have arrived, without waiting."""
         connected = self._client.is_connected
-        received = [self._notifications.get() for _ in range(self._notifications.qsize())]
-        if not received and not connected:
+        arrived = [self._notifications.get() for _ in range(self._notifications.qsize())]
+        if not arrived and not connected:
             raise self._out_of_reach()
-        if received:
-            self._wire.received("", *received)
+        received = [data for data, _ in arrived]
+        if arrived:
+            self._wire.received("", *received, at_s=arrived[-1][1])
         return received
 
     def receive_within(self, timeout_s: float) -> bytes:
         """The next notification, when an answer is due."""
         if timeout_s > 0:
             with suppress(queue.Empty):
-                received = self._notifications.get(timeout=timeout_s)
-                self._wire.received("", received)
+                received, arrival_s = self._notifications.get(timeout=timeout_s)
+                self._wire.received("", received, at_s=arrival_s)
                 return received
         raise self._no_answer() if self._client.is_connected else self._out_of_reach()
+
+    def _notified(self, _: object, data: bytearray) -> None:
+        self._notifications.put((bytes(data), self._wire.now()))
 
     async def _connect(self) -> None:
         self._client = BleakClient(self._settings.address, timeout=SEARCH_S, backend=self._settings.backend)

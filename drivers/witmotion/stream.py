@@ -54,7 +54,7 @@ class LongStream:
         if not readings:
             return []
         held_s = 1 / RATE_HZ  # a frame is only known by the start of the next
-        time_s, station_s, lost = self._clock.stamp(len(readings), arrival_s - held_s)
+        time_s, station_s, lost = self._clock.stamp(len(readings), arrival_s, held_s=held_s)
         return [Chunk(Motion(time_s, _acceleration_g(readings)), station_s, lost, lost_is_exact=False)]
 
 
