@@ -49,7 +49,8 @@ def plot_histograms(section: Section, caption: str, listings: Sequence[Listing])
             usable = listing[~np.isnan(listing.scores)]
             genuine, impostor = usable.scores[usable.genuine], usable.scores[~usable.genuine]
             ends = np.quantile(genuine, [0.001, 0.999]), np.quantile(impostor, [0.001, 0.999])
-            edges = np.histogram_bin_edges(ends, 50)
+            margin = 1e-6 * max(np.abs(ends).max(), 1e-6)  # for scores that are all the same
+            edges = np.linspace(np.min(ends) - margin, np.max(ends) + margin, 51)
             for scores, colour, name in ((impostor, IMPOSTOR_COLOUR, "impostor"), (genuine, GENUINE_COLOUR, "genuine")):
                 counts = np.histogram(np.clip(scores, edges[0], edges[-1]), edges)[0]
                 axes.stairs(counts / counts.max(), edges, fill=True, alpha=0.55, color=colour, label=name)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -117,6 +118,8 @@ def _listings(table: Table) -> list[Listing]:
 def _identities(table: Table) -> tuple[Flags, Labels | None, Labels | None, Labels | None]:
     """Genuine, client, person and probe, each worked out from the others where the table does not say."""
     clients, persons, probes = (_filled(table, c) if table.has(c) else None for c in (CLIENT, PERSON, PROBE))
+    if clients is not None and persons is not None:
+        _require_one_spelling(table, {*clients.tolist(), *persons.tolist()})
     if not table.has(GENUINE):
         if persons is None:  # as `biostation score` prints them
             persons = np.array([PureWindowsPath(file).parent.name for file in table.texts(PROBE)])
@@ -132,6 +135,14 @@ def _identities(table: Table) -> tuple[Flags, Labels | None, Labels | None, Labe
     if (wrong := genuine & (clients != persons)).any():
         raise table.error_at(int(wrong.argmax()), "the trial is genuine, but its client and its person differ")
     return genuine, clients, persons, probes
+
+
+def _require_one_spelling(table: Table, names: set[str]) -> None:
+    """Taken for two people, `Ada` and `ada` would turn genuine trials into false matches."""
+    spellings: dict[str, str] = {}
+    for name in sorted(names):
+        if (first := spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)) != name:
+            raise InputError(f"{table.path}: {name!r} may or may not be {first!r}", "Spell each person one way.")
 
 
 def _owners(probes: Labels, clients: Labels, genuine: Flags) -> Labels:

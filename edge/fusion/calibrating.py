@@ -15,6 +15,7 @@ RULE_OF_THREE = 3  # no error in n trials shows a rate below 3 / n, at 95% confi
 FEWEST_TRIALS = 10  # of each kind
 WORST_USEFUL_EER = 0.45
 TAIL_POINTS = 64
+LEAST_SPREAD = 1e-3  # of the spread of both classes together; within each, a yes/no unit's is only rounding
 
 
 def calibrate(
@@ -62,6 +63,7 @@ def calibrate(
 def likelihood_line(genuine: Floats, impostor: Floats) -> tuple[float, float]:
     """The slope and the intercept that turn a score into a log-likelihood ratio, by logistic regression."""
     scores = np.concatenate([genuine, impostor])
-    centre, spread = scores.mean(), np.sqrt((genuine.var() + impostor.var()) / 2) or 1.0
+    centre, within = scores.mean(), np.sqrt((genuine.var() + impostor.var()) / 2)
+    spread = max(within, LEAST_SPREAD * scores.std()) or 1.0
     weight, bias = Logistic().fit(((scores - centre) / spread)[:, None], np.arange(len(scores)) < len(genuine)).plane_
     return float(weight / spread), float(bias - weight / spread * centre)

@@ -25,6 +25,7 @@ def tally(scores: NDArray[np.floating], per_unit: float, first_edge: int, edges:
         block = scores[start : start + BLOCK]
         for i in range(len(block)):
             position = np.floor(block[i] * per_unit)
+            position = -1.0 if (position == 0) & (block[i] < 0) else position  # the product underflowed
             position = position if position > lowest else lowest
             position = position if position < highest else highest
             places[i] = np.int32(position - offset) * TALLIES + (i & (TALLIES - 1))

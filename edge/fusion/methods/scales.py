@@ -41,7 +41,10 @@ class Scale(Fitted):
             case _:
                 raise ValueError(f"no normalisation is called {self.kind!r}")
         overall = np.nanstd(scores, axis=0)  # most of a yes/no unit's scores are equal, and have no spread
-        self.centre_, self.spread_ = centre, np.where(spread > 0, spread, np.where(overall > 0, overall, 1))
+        self.centre_, self.spread_ = (
+            centre,
+            np.where(spread > overall / FARTHEST, spread, np.where(overall > 0, overall, 1)),
+        )
         return self
 
     def transform(self, scores: Floats) -> Floats:

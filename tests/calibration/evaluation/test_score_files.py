@@ -80,6 +80,7 @@ def test_pyeer(file):
         ("genuine,score,quality\n1,0.5,80\n", "line 2: quality is not from 0 to 1"),
         ("genuine,face\n1,0.5\n0,high\n", "line 3: face is 'high'"),
         ("genuine,client,person,score\n1,a,b,0.5\n", "client and its person differ"),
+        ("client,person,score\nada,Ada,0.5\n", "may or may not be"),
         ("genuine,remark\n1,x\n", "0 matchers"),
         ("a a p 1\na p 2\n", "line 2: 3 values"),
         ("0.5\n0.7\n", "--impostors"),
