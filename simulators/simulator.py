@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -11,9 +11,9 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from biostation.core.errors import DeviceError, Fault, InputError
 from biostation.core.samples import Sample
-from biostation.core.settings.simulator import FaultKind, FaultStep, SimulatorSettings
-from biostation.core.validation import validated
-from biostation.simulators.faults import LINK_FAULTS, REFUSALS, SIGNAL_FAULTS, USUAL_SIZES, Faults, size_of
+from biostation.core.settings.simulator import FaultKind, SimulatorSettings
+from biostation.simulators.faults import SIGNAL_FAULTS, USUAL_SIZES, size_of
+from biostation.simulators.faults.fallible import Fallible
 from biostation.simulators.faults.packets import BadLink
 from biostation.simulators.faults.signals import BadSensor, on_own_clock
 
@@ -27,7 +27,7 @@ STOP_DEADLINE_S = 10.0
 Reading = TypeVar("Reading")
 
 
-class Simulator(ABC, Generic[Reading]):
+class Simulator(Fallible, Generic[Reading]):
     """One device, plugged in inside its `with` block.
 
     A subclass turns a recording into timed readings and a reading into a packet. Recordings play at `speed` times real
@@ -36,17 +36,14 @@ class Simulator(ABC, Generic[Reading]):
 
     plays: ClassVar[type[Sample]]
     period_s: float | None = None  # between readings at rest; None for a device that then says nothing
-    possible_faults: ClassVar[frozenset[FaultKind]] = LINK_FAULTS
 
     def __init__(self, speed: float = 1.0) -> None:
         if not speed > 0:
             raise InputError(f"A simulator cannot play at speed {speed}", "Give a speed above 0; 1 is real time.")
+        super().__init__()
         self.speed, self.seed = speed, 0
         self.serial: str | None = None
         self.flaw: Callable[[Any], Any] | None = None  # every reading passes through it, as a sample
-        self.faults: Faults = {}
-        self._switching = threading.RLock()  # one plugging or unplugging at a time
-        self._on_desk = False  # inside the `with` block, though a fault may have pulled the plug
         self._resources = ExitStack()
         self._changed = threading.Condition()
         self._plugged_in = False
@@ -54,7 +51,7 @@ class Simulator(ABC, Generic[Reading]):
         self._cut_short = False
         self._to_pass = self._to_drop = 0
         self._link, self._bad_sensor = BadLink(0), BadSensor(0)
-        self._wakes_s = self._drifted_s = 0.0  # the station's times
+        self._drifted_s = 0.0  # the station's time up to which its skew is applied
         self._wraps_at_s = USUAL_SIZES[FaultKind.WRAP]  # on the device's clock: every run meets a counter's wrap
         self._switched_on_s = 0.0  # the station's time when the device's clock read 0; a fast replay moves it back
         self._clock_s = 0.0  # the device's time at its last reading
@@ -134,49 +131,11 @@ class Simulator(ABC, Generic[Reading]):
             self.wait()
             self._cut_short = False
 
-    def inject(self, fault: str, size: float | None = None) -> None:
-        """The fault lasts until `restore`."""
-        step = validated(FaultStep, {"fault": fault, "size": size}, f"The fault {fault!r}")
-        self.require_possible(step.fault)
-        with self._switching:
-            self.faults = {**self.faults, step.fault: size}
-            if step.fault is FaultKind.WRAP:
-                self._wraps_at_s = self._clock_s + size_of(step.fault, self.faults)
-            elif step.fault is FaultKind.FREEZE:
-                self._bad_sensor.thaw()
-            elif self._on_desk and step.fault in {FaultKind.UNPLUG, FaultKind.SLOW_START, *REFUSALS}:
-                self._replug()
-
-    def restore(self, fault: str | None = None) -> None:
-        """End one fault, or all."""
-        with self._switching:
-            ended = {kind for kind in self.faults if fault is None or kind is FaultKind(fault)}
-            self.faults = {kind: size for kind, size in self.faults.items() if kind not in ended}
-            if self._on_desk and ended & {FaultKind.UNPLUG, *REFUSALS}:
-                self._replug()
-
     @classmethod
     def require_playable(cls, sample: Sample) -> None:
         if not isinstance(sample, cls.plays):
             cause = f"{cls.__name__} plays {cls.plays.__name__}, not {type(sample).__name__}"
             raise InputError(cause, "Give it a recording of its own kind of sensor.")
-
-    @classmethod
-    def require_possible(cls, fault: FaultKind) -> None:
-        if fault not in cls.possible_faults:
-            possible = ", ".join(kind for kind in FaultKind if kind in cls.possible_faults)
-            raise InputError(f"{cls.__name__} cannot show the fault {fault}", f"Use one of: {possible}.")
-
-    @property
-    def stalled(self) -> bool:
-        """Whether it is connected and sends nothing."""
-        starting = FaultKind.SLOW_START in self.faults and time.monotonic() < self._wakes_s
-        return starting or FaultKind.STALL in self.faults
-
-    @property
-    def refusal(self) -> FaultKind | None:
-        """How its link turns a driver away."""
-        return min(REFUSALS & self.faults.keys(), default=None)
 
     def drop_packets(self, count: int, after: int = 0) -> None:
         """Let `after` packets pass, then lose `count`."""
@@ -190,6 +149,12 @@ class Simulator(ABC, Generic[Reading]):
             if was_plugged_in:
                 self._resources.close()
                 self._thread.join(STOP_DEADLINE_S)
+
+    def _begin(self, fault: FaultKind) -> None:
+        if fault is FaultKind.WRAP:
+            self._wraps_at_s = self._clock_s + size_of(fault, self.faults)
+        elif fault is FaultKind.FREEZE:
+            self._bad_sensor.thaw()
 
     def _replug(self) -> None:
         self.unplug()
