@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from biostation.core.errors import BiostationError
 from biostation.core.progress import Notice
@@ -21,14 +22,16 @@ def compile_kernels(layout: Layout, traits: Collection[str], changes: Changes, n
     if not traits or changes.dry_run or (layout.root and not layout.is_this_computer):
         return
     notice("Compiling the kernels. The first time, this can take a few minutes.")
-    environment, user, group = dict(os.environ), None, None
+    environment = dict(os.environ)
+    identity: dict[str, Any] = {}
     if layout.root:
         give_to_service(SYSTEM_CACHE, layout, changes)
         environment.pop("NUMBA_CACHE_DIR", None)
         environment["XDG_CACHE_HOME"] = str(SYSTEM_CACHE.parent)
-        user, group = service_user(layout) or (None, None)
+        if user := service_user(layout):
+            identity = {"user": user[0], "group": user[1], "extra_groups": []}
     command = [sys.executable, "-P", "-m", __name__, str(layout.home), *traits]
-    ended = subprocess.run(command, env=environment, user=user, group=group, capture_output=True, text=True, cwd="/")
+    ended = subprocess.run(command, env=environment, capture_output=True, text=True, cwd="/", **identity)
     if ended.returncode:
         last_words = ended.stderr.strip().rpartition("\n")[2].rstrip(".") or f"status {ended.returncode}"
         cause = f"The kernels cannot be compiled ({last_words})"
