@@ -125,5 +125,6 @@ class Clerk:
 
     def _bulletin(self, station: str, heartbeat: messages.Heartbeat) -> messages.Bulletin:
         self._books.file_report(station, encode(heartbeat.report))
-        erased, seen = self._vault.erased_since(heartbeat.erasures_seen, MOST_ERASURES)
+        restored = heartbeat.erasures_seen > self._vault.gallery_version()
+        erased, seen = self._vault.erased_since(0 if restored else heartbeat.erasures_seen, MOST_ERASURES)
         return messages.Bulletin(other_models(self._models, heartbeat.report), erased, seen)

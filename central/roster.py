@@ -15,6 +15,7 @@ from biostation.core.errors import InputError
 from biostation.core.validation import Strict
 from biostation.edge.vault import Vault
 from biostation.edge.vault.records import now
+from biostation.edge.vault.removals import publish_removals
 
 FRESH_FOR_S = 1.0  # a worker looks for changes no more often
 EDITION = "edition"
@@ -94,6 +95,7 @@ class Roster:
         def store() -> None:
             self._shelf.put(member.name, member.model_dump())
             self._editions.put(EDITION, {"id": secrets.token_hex(8)})
+            self._vault.after_commit(publish_removals)  # so that no restore revives a revoked station
             self._vault.record_event(event, details={"station": member.name, "operator": operator})
 
         self._vault.atomically(store)

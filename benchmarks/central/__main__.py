@@ -4,6 +4,7 @@ The stations send ready-made features, as extraction is done on their own CPUs. 
 """
 
 import argparse
+import math
 import os
 import sys
 import tempfile
@@ -27,8 +28,9 @@ from biostation.central.servers.site import Plan, Ports, Site
 from biostation.edge.verifier.models import ModelStore
 
 GOAL_PER_S = 100.0
-HEADROOM = 0.7  # of the measured limit, at which latency is compared
-WARM_UP_VISITS = 100
+HEADROOM = 0.7  # if the goal is out of reach, latency is measured at this share of the limit
+FLAT_OUT_STATIONS = 10  # enough to keep every worker busy
+WARM_UP_VISITS = 40
 CPU_HEADINGS = [f"{part}, CPU ms each" for part in ("workers", "RabbitMQ", "MongoDB", "stations")]
 HEADINGS = ["clients", "offered /s", "answered /s", "unanswered", "p50 ms", "p99 ms", *CPU_HEADINGS]
 
@@ -44,8 +46,9 @@ class Stage:
 
     def measure(self, title: str, per_s: float, seconds: float) -> float:
         """Prints a row, and returns the verifications a second that were answered."""
-        with load(self.stations, self.clientele, self.visitors, per_s) as visits:
-            time.sleep(len(self.stations) / per_s)  # until every station has begun
+        stations = self.stations if math.isfinite(per_s) else self.stations[:FLAT_OUT_STATIONS]
+        with load(stations, self.clientele, self.visitors, per_s) as visits:
+            time.sleep(len(stations) / per_s)  # until every station has begun
             first, before_s, start_s = len(visits), self._cpu_s(), time.monotonic()
             time.sleep(seconds)
             timed, after_s, took_s = visits[first:], self._cpu_s(), time.monotonic() - start_s
@@ -80,8 +83,8 @@ def main() -> int:
             add_filler(stage.deployment.centre.access.database_url, range(enrolled, clients))
             enrolled = clients
             if not pace:
-                limit = stage.measure(f"{clients:,}", GOAL_PER_S, options.seconds)
-                pace = GOAL_PER_S if limit > 0.98 * GOAL_PER_S else HEADROOM * limit
+                limit = stage.measure(f"{clients:,}", math.inf, options.seconds)
+                pace = GOAL_PER_S if limit > GOAL_PER_S else HEADROOM * limit
             stage.measure(f"{clients:,}", pace, options.seconds)
         if not options.no_faults:
             with load(stage.stations, stage.clientele, stage.visitors, pace) as visits:

@@ -31,7 +31,7 @@ class Visit:
 
 @contextmanager
 def load(stations: Sequence[CentreRegister], clientele: Clientele, clients: int, per_s: float) -> Iterator[list[Visit]]:
-    """Each station verifies at even intervals from a random start, until the block ends. The list grows meanwhile."""
+    """Each station verifies at even intervals from a random start, or flat out if `per_s` is infinite."""
     visits: list[Visit] = []
     stopping, interval_s = threading.Event(), len(stations) / per_s
 
@@ -42,7 +42,7 @@ def load(stations: Sequence[CentreRegister], clientele: Clientele, clients: int,
             trial = station.begin(Summons(clientele.name(number), None, clientele.sensors, at_desk=True))
             decision = trial.conclude(clientele.visit(number + (not genuine)))
             visits.append(Visit(decision, genuine, time.monotonic() - due_s))
-            due_s += interval_s
+            due_s = due_s + interval_s if interval_s else time.monotonic()
 
     with ThreadPoolExecutor(len(stations)) as pool:
         running = [pool.submit(serve, station, random.Random(seed)) for seed, station in enumerate(stations)]

@@ -26,7 +26,7 @@ from biostation.core.settings.central import CentralLinkSettings
 from biostation.edge.mqtt.connection import CONNECT_DEADLINE_S, KEEP_ALIVE_S, explained, send_at_once
 from biostation.edge.verifier.register import CentreUnreachable
 
-FIRST_RESEND_S = 1.0  # and twice as long each time
+FIRST_RESEND_S = 2.0  # and twice as long each time; sooner would add to a busy centre's queue
 RETRY_AFTER_S = 1.0
 REMEDY = "Check the network and the centre. Until it answers, identify its clients by other means."
 
@@ -114,10 +114,11 @@ class Line:
         return channel.header.nonce
 
     def _receive(self, _: Client, __: object, message: MQTTMessage) -> None:
-        if awaited := self._awaited.get(message.payload[:NONCE_BYTES]):
+        reply = bytes(message.payload)
+        if awaited := self._awaited.get(reply[:NONCE_BYTES]):
             channel, replies = awaited
             with suppress(VaultError):  # not from the centre
-                replies.put(channel.open_reply(message.payload))
+                replies.put(channel.open_reply(reply))
 
     def _keep_up(self) -> None:
         while not self._closing.is_set():
