@@ -4,7 +4,6 @@ import ctypes
 import fcntl
 import os
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -24,7 +23,6 @@ DEVICE = "simulated-microphone"
 NATIVE_RATE_HZ = 44_100  # what PortAudio finds on an ALSA device that takes any rate
 NOISE_COUNTS = 2.0
 FIFO_BYTES = 8192  # small, so that what has been sent has all but reached the driver
-LEAD_IN_S = 0.15  # longer than the driver's resampler holds sound back
 CONFIG_VARIABLE = "ALSA_CONFIG_PATH"
 
 # Without a default device, PortAudio aborts the interpreter.
@@ -70,12 +68,6 @@ class MicrophoneSimulator(Simulator[Floats]):
         padded = self._heard(padded)
         starts = range(0, len(padded) - BLOCK_FRAMES, BLOCK_FRAMES)
         return ((start / NATIVE_RATE_HZ, padded[start : start + BLOCK_FRAMES]) for start in starts)
-
-    def _play(self, script: Iterable[tuple[float, Floats]]) -> None:
-        """The driver dates sound back by what it holds, which would put a fast replay's start before its capture's."""
-        if self.speed > 1:
-            time.sleep(LEAD_IN_S)
-        super()._play(script)
 
     def _rest(self) -> Floats:
         return self._heard(np.zeros(BLOCK_FRAMES))
