@@ -88,8 +88,8 @@ class ClockFit:
         newest = float(device_s[-1]) + held_s, arrival_s
         if not self._quickest:
             self._start_again((float(device_s[0]), arrival_s))
-        elif arrival_s - self._quickest[-1][1] > RECENT_SECONDS:  # as when a pen has lain idle
-            self._learn(newest)
+        elif arrival_s - self._quickest[-1][1] > RECENT_SECONDS and self._delay(newest, self._anchor) > -STEP_S:
+            self._learn(newest)  # a pen has lain idle, and drifted
             if self._delay(newest, self._anchor) > STEP_S:
                 self._start_again((float(device_s[0]), arrival_s))
         # The line as it stood before this arrival: a device that runs ahead, as in a replay, must not date back.

@@ -52,6 +52,12 @@ def test_a_fast_replay_is_not_dated_before_it_began():
     assert fit.station_times(np.arange(900, 1800) / 100, 100.03)[0] > 100.02
 
 
+def test_a_fast_replay_after_an_idle_spell_is_not_dated_back():
+    fit = ClockFit()
+    fit.station_times(np.array([0.0, 3.0]), 100)
+    assert fit.station_times(np.array([15.0, 18.0]), 111)[0] > 110.9
+
+
 def test_drift_while_a_pen_lies_idle_does_not_date_its_next_stroke_back():
     fit = ClockFit()
     fit.station_times(np.array([0.0]), 100)
