@@ -8,10 +8,10 @@ from pathlib import Path
 
 from biostation.central.access import Access
 from biostation.central.centre import Centre
-from biostation.central.link.joining import adopt
 from biostation.central.link.register import CentreRegister
 from biostation.central.servers.site import Site
 from biostation.edge.verifier.home import Home
+from biostation.workflows.central.joining import adopt
 
 
 class Deployment:

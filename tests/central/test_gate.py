@@ -11,12 +11,12 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from biostation.central import envelope, gate, topics
 from biostation.central.codec import encode
-from biostation.central.fleet import survey
 from biostation.central.messages import AskStatus, Change
 from biostation.central.worker import Worker
 from biostation.core.clock import wall_time
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import CentreUnreachable
+from biostation.workflows.central.fleet import survey
 from tests.running_station import wait_for
 
 

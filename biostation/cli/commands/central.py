@@ -109,8 +109,8 @@ def join(
     as_json: JsonOption = False,
 ) -> None:
     """At a station: join the centre that gave this credential."""
-    from biostation.central.link import joining
     from biostation.edge.verifier.home import Home, home_folder
+    from biostation.workflows.central import joining
 
     credential = joining.read_credential(file)
     opened = Home.open(home_folder(home), notice=warn)
@@ -162,7 +162,7 @@ def fleet(
 ) -> None:
     """Each station's health, versions, calibration age and refusal rate. Exit status 1 if any needs attention."""
     with _centre(home) as centre:
-        from biostation.central.fleet import survey
+        from biostation.workflows.central.fleet import survey
         from biostation.workflows.central.fleet_page import HEADINGS, fleet_page, overview
 
         branches = survey(centre, days)
@@ -193,7 +193,7 @@ def _centres_libraries(home: Path | None) -> Iterator[Path]:
     try:
         yield home_folder(home).absolute()
     except ModuleNotFoundError as error:
-        raise InputError(f"The centre needs {error.name}", "Run: pip install 'biostation[central]'") from None
+        raise InputError(f"The centre needs {error.name}", "Install biostation with its extra `central`.") from None
 
 
 @contextmanager

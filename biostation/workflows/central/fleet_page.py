@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from biostation.calibration.report import Page, Section, Table, Verdict
-from biostation.central.fleet import Branch
 from biostation.core.clock import wall_time
+from biostation.workflows.central.fleet import Branch
 
 HEADINGS = ("station", "status", "heard", "release", "oldest calibration", "verified", "refused", "bad messages")
 
@@ -25,7 +25,12 @@ def fleet_page(branches: Sequence[Branch], days: int) -> Page:
     ailing = sum(not branch.well for branch in branches)
     summary = Section("Stations", [f"Needing attention: {ailing} of {len(branches)}.", Table(("", *HEADINGS), rows)])
     subtitle = f"{wall_time():%Y-%m-%d %H:%M} UTC. Counts are of the last {days} days."
-    return Page("The fleet", subtitle, [summary, *map(_details, ordered)], Verdict.WARNING if ailing else Verdict.PASS)
+    return Page(
+        "The fleet",
+        subtitle,
+        [summary, *filter(None, map(_details, ordered))],
+        Verdict.WARNING if ailing else Verdict.PASS,
+    )
 
 
 def _verdict(branch: Branch) -> Verdict:
@@ -34,7 +39,7 @@ def _verdict(branch: Branch) -> Verdict:
     return Verdict.FAIL if branch.status in ("down", "silent") else Verdict.WARNING
 
 
-def _details(branch: Branch) -> Section:
+def _details(branch: Branch) -> Section | None:
     ages = {device: "none" if days is None else f"{days} days" for device, days in branch.calibration_age_days.items()}
     facts = {
         "problems": "; ".join(branch.problems),
@@ -45,7 +50,7 @@ def _details(branch: Branch) -> Section:
         "bad messages": _listed(branch.refused_messages),
     }
     rows = [(name, fact) for name, fact in facts.items() if fact]
-    return Section(branch.station, [Table(("status", branch.status), rows)], _verdict(branch))
+    return Section(branch.station, [Table(("status", branch.status), rows)], _verdict(branch)) if rows else None
 
 
 def _listed(values: Mapping[str, object]) -> str:
