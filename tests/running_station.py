@@ -51,7 +51,9 @@ class RunningStation:
 
     def enrol(self, client, person=0, **more):
         self.visitors.current = self.visitors.choices[person]
-        request = EnrolRequest(reference=next(_references), client=client, id_checked=True, consent=True, **more)
+        request = EnrolRequest(
+            reference=next(_references), client=client, id_checked=True, consent=True, **{"distinct": True} | more
+        )
         return self.outcome(self.reception.enrol(request, MANAGER).reference)
 
 

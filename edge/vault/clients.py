@@ -77,12 +77,14 @@ class Clients:
         self._store.delete("clients", id=subject)
         self._store.memo.update({("id", subject): None, ("lookup", self._lookup(dossier.name)): None})
 
-    def templates(self, dossier: Dossier, *, adapted: bool = True) -> list[StoredTemplate]:
+    def templates(self, dossier: Dossier) -> list[StoredTemplate]:
         rows = {row["id"]: row["sealed"] for row in self._store.find("templates", subject=self.subject(dossier))}
         if rows.keys() != {description.id for description in dossier.templates}:
             raise damaged("A client's templates were removed, moved or added to")
-        wanted = dossier.templates if adapted else dossier.enrolled
-        return [_unseal_template(dossier, description, rows[description.id]) for description in wanted]
+        return [_unseal_template(dossier, description, rows[description.id]) for description in dossier.templates]
+
+    def template(self, dossier: Dossier, listed: TemplateDescription) -> StoredTemplate:
+        return _unseal_template(dossier, listed, (self._store.get("templates", listed.id) or {}).get("sealed", b""))
 
     def add_templates(self, dossier: Dossier, templates: Sequence[StoredTemplate]) -> None:
         """Store them and list them in the dossier, which the caller then saves."""

@@ -133,13 +133,22 @@ class Vault(ClientRights):
         """It rises whenever an enrolled template comes or goes. Take it before reading the gallery."""
         return self.trail.last_change()
 
-    def gallery(self, since: int | None = None) -> Iterator[GalleryEntry]:
-        """The enrolled templates of every client, or of those who changed after a version, one client at a time."""
+    def gallery(self, since: int | None = None, *, arrays_of: Collection[str] | None = None) -> Iterator[GalleryEntry]:
+        """The enrolled templates of every client, or of those who changed after a version, one client at a time.
+
+        With `arrays_of`, the templates of all other traits are not read, and come empty.
+        """
         everyone = (row["id"] for rows in self.store.batches("clients") for row in rows)
         for subject in everyone if since is None else set(self.trail.changes_since(since).values()) - {STATION}:
             with self.store.transaction(write=False):
                 dossier = self.dossiers.by_subject(subject)
-                templates = self.dossiers.templates(dossier, adapted=False) if dossier else []
+                templates = [
+                    self.dossiers.template(dossier, each)
+                    if arrays_of is None or each.trait in arrays_of
+                    else each.holding({})
+                    for each in (dossier.enrolled if dossier else ())
+                    if dossier
+                ]
             yield GalleryEntry(subject.hex(), dossier.name if dossier else None, templates)
 
     def standing(self, client: str) -> Standing:
