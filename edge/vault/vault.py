@@ -142,13 +142,10 @@ class Vault(ClientRights):
         for subject in everyone if since is None else set(self.trail.changes_since(since).values()) - {STATION}:
             with self.store.transaction(write=False):
                 dossier = self.dossiers.by_subject(subject)
-                templates = [
-                    self.dossiers.template(dossier, each)
-                    if arrays_of is None or each.trait in arrays_of
-                    else each.holding({})
-                    for each in (dossier.enrolled if dossier else ())
-                    if dossier
-                ]
+                templates = []
+                for each in dossier.enrolled if dossier else ():
+                    wanted = arrays_of is None or each.trait in arrays_of
+                    templates.append(self.dossiers.template(dossier, each) if dossier and wanted else each.holding({}))
             yield GalleryEntry(subject.hex(), dossier.name if dossier else None, templates)
 
     def standing(self, client: str) -> Standing:

@@ -4,6 +4,7 @@ import heapq
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from biostation.core.samples import Floats
 from biostation.edge.kernels.search import VectorIndex
@@ -12,6 +13,7 @@ from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.probe import Probe
 
 MOST_SCANNED = 2000  # clients who are compared one by one, for want of a face to search by
+SEARCHED_TRAITS = ("face",)
 SEARCHED_BY = "embedding"  # a template that is this one array is scored by its inner product
 
 
@@ -45,15 +47,15 @@ class Gallery:
         with self._lock:
             self._catch_up()
             found, judged, scanned = Shortlist(), set[str](), 0
-            for probe in sorted(probes, key=lambda probe: set(probe.features.arrays) != {SEARCHED_BY}):
+            for probe in sorted(probes, key=lambda probe: probe.trait not in SEARCHED_TRAITS):
                 holders = self._holders[probe.model_id]
                 waiting = [handle for handle in holders if handle not in judged] if judged else holders
                 if len(waiting) <= count:
                     best = list(waiting)
-                elif set(probe.features.arrays) == {SEARCHED_BY}:
+                elif probe.trait in SEARCHED_TRAITS and SEARCHED_BY in probe.features.arrays:
                     best = self._search(probe, count)
                 elif (scanned := scanned + len(waiting)) <= (self._most_scanned or MOST_SCANNED):
-                    best = heapq.nlargest(count, waiting, key=lambda handle: self._score(handle, probe))
+                    best = heapq.nlargest(count, waiting, key=partial(self._score, probe))
                 else:
                     found.complete = False
                     break
@@ -70,14 +72,14 @@ class Gallery:
         handles, index = self._indexes[probe.model_id]
         return [handles[row] for row in index.nearest(probe.features.arrays[SEARCHED_BY], count)[0]]
 
-    def _score(self, handle: str, probe: Probe) -> float:
+    def _score(self, probe: Probe, handle: str) -> float:
         held = [each.arrays for each in self._vault.templates(self._names[handle]) if each.model_id == probe.model_id]
         return float(self._models.load(probe.model_id).compare(held, probe.features).max())
 
     def _catch_up(self) -> None:
         if (version := self._vault.gallery_version()) == self._version:
             return
-        for entry in self._vault.gallery(self._version):
+        for entry in self._vault.gallery(self._version, arrays_of=SEARCHED_TRAITS):
             self._names.pop(entry.handle, None)
             for model_id, holders in self._holders.items():
                 if holders.pop(entry.handle, None) is not None:
