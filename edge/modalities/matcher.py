@@ -35,6 +35,7 @@ class Matcher(ABC, Generic[SampleT]):
     shipped_background: ClassVar[Path | None] = None  # an .npz in the package
     fetched: ClassVar[bool] = False  # the background comes from `biostation models fetch`
     trainable: ClassVar[bool] = False  # `train` fits a background
+    starts_untrained: ClassVar[bool] = False  # no background ships, so a home has this matcher only after `train`
 
     def __init__(self, background: Arrays) -> None:
         self.background = background
