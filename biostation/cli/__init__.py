@@ -8,6 +8,7 @@ import sys
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
 import biostation
 from biostation.cli import commands
@@ -15,7 +16,15 @@ from biostation.cli.options import HomeOption
 from biostation.cli.output import print_json, warn
 from biostation.core.errors import BiostationError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+class _Alphabetical(TyperGroup):
+    def list_commands(self, ctx: object) -> list[str]:
+        return sorted(self.commands)
+
+
+app = typer.Typer(
+    cls=_Alphabetical, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
 
@@ -33,6 +42,11 @@ def _before_any_command(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """A bank branch's biometric station. Start with `biostation demo`.
+
+    \b
+    Installers:       devices, setup, run, backup
+    Field engineers:  calibrate, doctor, bundle
+    Test rigs:        record, simulate, selftest
 
     Exit status: 0 done or accepted, 1 not accepted, 2 bad usage or input, 3 a device or service fault.
     """
