@@ -21,6 +21,7 @@ from biostation.core.storage import write_atomically
 from biostation.core.validation import Strict
 
 STAGE_NAME = "simulation"
+SCENE_NAME = "scene.json"
 
 
 class Scene(Strict):
@@ -51,7 +52,7 @@ class Stage:
     def scene(self) -> Scene | None:
         """None unless a simulation runs."""
         with suppress(OSError, ValueError, psutil.Error):
-            scene = Scene.model_validate(json.loads((self.folder / "scene.json").read_bytes()))
+            scene = Scene.model_validate(json.loads((self.folder / SCENE_NAME).read_bytes()))
             owner = psutil.Process(scene.process[0])
             if _identity(owner) == scene.process and owner.status() != psutil.STATUS_ZOMBIE:
                 return scene
@@ -74,7 +75,7 @@ class Stage:
             yield
         finally:
             with self._locked():
-                (self.folder / "scene.json").unlink(missing_ok=True)
+                (self.folder / SCENE_NAME).unlink(missing_ok=True)
                 shutil.rmtree(self.cues, ignore_errors=True)
 
     def change(self, **changes: Any) -> None:
@@ -103,7 +104,7 @@ class Stage:
         return FileLock(self.folder / "lock")
 
     def _write(self, scene: Scene) -> None:
-        write_atomically(self.folder / "scene.json", json.dumps(scene.model_dump(), default=str).encode())
+        write_atomically(self.folder / SCENE_NAME, json.dumps(scene.model_dump(), default=str).encode())
 
 
 def _identity(process: psutil.Process) -> tuple[int, float]:

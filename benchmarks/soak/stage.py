@@ -1,5 +1,6 @@
 """The station's own process: the unmodified service on a rig, which obeys orders from the process that started it."""
 
+import json
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ from biostation.core.samples import Sample
 from biostation.edge.station.attendant import Attendant, Request
 from biostation.edge.station.health import DeviceHealth
 from biostation.edge.verifier.home import Home
+from biostation.simulators.stage import SCENE_NAME, STAGE_NAME, Scene
 from biostation.workflows.demo.cast import SyntheticPerson
 from biostation.workflows.demo.visitors import Visitor
 from biostation.workflows.rig import Rig
@@ -39,9 +41,13 @@ class LastingRig(Rig):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting.drivers, setting.speed, frame_rate_hz=setting.frame_rate_hz)
-        for name in setting.drivers:
-            for state in list(self._folder.parent.glob(f"biostation-*/{name}.*")):
-                state.replace(self._folder / state.name)
+        for left in set(self.stage.home.parent.glob(f"biostation-*/{STAGE_NAME}")) - {self.stage.folder}:
+            for slots in left.glob("*.slots"):
+                slots.replace(self.stage.folder / slots.name)
+            with suppress(FileNotFoundError):
+                scene = Scene.model_validate(json.loads((left / SCENE_NAME).read_bytes()))
+                self.stage.change(faults=scene.faults)
+                (left / SCENE_NAME).unlink()
 
 
 class Stage(Attendant):

@@ -9,11 +9,12 @@ import tomlkit
 from biostation.core.config import read_toml
 from biostation.core.errors import InputError
 from biostation.edge.verifier.home import CONFIG_NAME, Home
+from biostation.simulators.stage import SCENE_NAME
 
 # A test must reach no broker, centre or backup of the home that it was copied from.
 OWN_TABLES = {"mqtt": {"port": 0}, "http": {"port": 0}}
 LEFT_OUT = ("devices", "central", "backups")
-PASSING = shutil.ignore_patterns("*.lock", "*.sock", "*-shm", "scene.json", "loans")
+PASSING = shutil.ignore_patterns("*.lock", "*.sock", "*-shm", SCENE_NAME, "loans")
 
 
 def lay_home(folder: Path, snapshot: Path | None, settings: Mapping[str, object]) -> None:
