@@ -9,7 +9,9 @@ import numpy as np
 from biostation.core.errors import SpoofSuspected, TryAgain
 from biostation.core.progress import Progress, no_progress, reported
 from biostation.core.samples import Sample
+from biostation.edge.fusion.attempts import joint_quality
 from biostation.edge.modalities.matcher import Features, Matcher
+from biostation.edge.verifier.probe import mean_quality
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Trial:
     person: str
     genuine: bool
     score: float  # NaN if the probe, or the client's every enrolment sample, was unusable
-    quality: float = 1.0  # of the probe
+    quality: float = 1.0  # of the probe and the template together
 
 
 def run_trials(
@@ -43,17 +45,22 @@ def run_trials(
                 continue
         return features
 
-    templates = {client: matcher.enrol(found) for client, samples in enrolments.items() if (found := usable(samples))}
+    templates, enrolled_quality = {}, {}
+    for client, samples in enrolments.items():
+        if found := usable(samples):
+            templates[client], enrolled_quality[client] = matcher.enrol(found), mean_quality(found)
     trials = []
     probes = list(probes)
     for probe in reported(probes, len(probes), "scoring", progress):
         claimed = [probe.person] if probe.forged else list(enrolments)
         enrolled = [client for client in claimed if client in templates]
-        scores, quality = {}, 1.0
+        scores, qualities = {}, {}
         if enrolled and (found := usable([probe.sample])):
             scores = dict(zip(enrolled, matcher.compare([templates[c] for c in enrolled], found[0]), strict=True))
-            quality = float(found[0].quality)
+            qualities = {c: float(joint_quality(found[0].quality, enrolled_quality[c])) for c in enrolled}
         for client in claimed:
             genuine = client == probe.person and not probe.forged
-            trials.append(Trial(client, probe.person, genuine, float(scores.get(client, np.nan)), quality))
+            trials.append(
+                Trial(client, probe.person, genuine, float(scores.get(client, np.nan)), qualities.get(client, 1.0))
+            )
     return trials

@@ -29,10 +29,10 @@ from biostation.edge.station.desk_lock import desk_held
 from biostation.edge.vault import Purpose
 from biostation.edge.verifier.continuous.learning import Habits, Learning
 from biostation.edge.verifier.continuous.trust import Cause, Trust, TrustEvent
-from biostation.edge.verifier.decision import FILE_DEVICE, Origin, Presentation
+from biostation.edge.verifier.decision import FILE_DEVICE, Origin, Presentation, Reason, require_live, uncalibrated
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import Summons
-from biostation.edge.verifier.trial import VaultTrial, require_live, uncalibrated
+from biostation.edge.verifier.trial import VaultTrial
 from biostation.edge.verifier.verification import testimony_of
 from biostation.workflows.station import Given, Station
 
@@ -118,19 +118,20 @@ class Wearer:
     def _follow(
         self, trust: Trust, pieces: Iterator[Motion], finger: Callable[[], Presentation | None]
     ) -> Iterator[TrustEvent]:
+        enrolled = self._vault.template_ids(self._client)
         try:
             while True:
-                if not (trust.trusted or self._fingerprint_matches(finger())):
-                    yield self._noted(trust.end(Cause.FINGERPRINT))
+                if not trust.trusted and (refusal := self._refusal(finger())):
+                    yield self._noted(trust.end(refusal))
                     return
                 if (piece := next(pieces, None)) is None:
                     break
+                if not self._may_be_followed(enrolled):
+                    yield trust.end(Cause.CONSENT_WITHDRAWN)
+                    return
                 if not trust.trusted:
                     yield self._noted(trust.grant(float(piece.time_s[0])))
                 for event in trust.feed(piece):
-                    if not self._vault.has_consent(self._client, Purpose.CONTINUOUS):
-                        yield trust.end(Cause.CONSENT_WITHDRAWN)
-                        return
                     yield event if event.trusted else self._noted(event)
         except DeviceError:
             if trust.trusted:
@@ -149,14 +150,27 @@ class Wearer:
         habits = Habits(ways, learnt.renewing_scores, learnt.walking_s, learnt.recognised_share)
         return self._models.load(learnt.model_id), habits
 
-    def _fingerprint_matches(self, given: Presentation | None) -> bool:
+    def _may_be_followed(self, enrolled: set[str]) -> bool:
+        """What was learnt goes with the consent, and with any of the templates that the client had."""
+        same_client = enrolled <= self._vault.template_ids(self._client)
+        return same_client and self._vault.has_consent(self._client, Purpose.CONTINUOUS)
+
+    def _refusal(self, given: Presentation | None) -> Cause | None:
+        """Why this fingerprint grants no trust, if it does not."""
         if given is None:
-            return False
+            return Cause.FINGERPRINT
         sensors = frozenset({(given.trait, given.device_model)})
         summons = Summons(self._client, None, sensors, at_desk=given.origin is not Origin.FILE)
         trial = VaultTrial(self._station.home, self._models, summons, bar=("continuous", FALLBACK))
-        model_id = next(held.model_id for held in trial.brief.held if held.trait == "fingerprint")
-        return trial.conclude([testimony_of(self._models.load(model_id), given)]).accepted
+        if trial.brief.shadow:
+            cause = "The station is in shadow mode, so a fingerprint grants no trust"
+            raise InputError(cause, "See what it lacks with `biostation calibrate thresholds`.")
+        model_id = next((held.model_id for held in trial.brief.held if held.trait == "fingerprint"), None)
+        if model_id is None:
+            return Cause.CONSENT_WITHDRAWN
+        if decision := trial.conclude([testimony_of(self._models.load(model_id), given)]):
+            return None
+        return Cause.LOCKED_OUT if decision.reason is Reason.LOCKED_OUT else Cause.FINGERPRINT
 
     def _noted(self, event: TrustEvent) -> TrustEvent:
         self._vault.record_event("continuous trust", self._client, asdict(event))

@@ -65,9 +65,9 @@ def calibration_of(cohorts: Sequence[Cohort], forged: Calibration | None) -> Cal
 
 def _held_to(forged: Calibration, site: Calibration) -> Calibration:
     """The forgers' calibration, with the site's own tail wherever its strangers do better than they."""
-    shares = np.array(forged.tail_shares)
-    shares = shares[shares >= site.lowest_fmr]
-    scores = np.maximum(forged.impostor_score(shares), site.impostor_score(shares))
+    tail = np.array([forged.tail_shares, forged.tail_scores])
+    shares, forgers = tail[:, tail[0] > site.lowest_fmr]
+    scores = np.maximum(forgers, site.impostor_score(shares))
     kept = {"tail_shares": tuple(shares.tolist()), "tail_scores": tuple(scores.tolist())}
     named = {"model_id": site.model_id, "device_model": site.device_model, "people": site.people}
     return forged.model_copy(update=kept | named | {"data": f"{site.data}, and the forgers of {forged.data}"})

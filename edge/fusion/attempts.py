@@ -35,14 +35,14 @@ class Attempts:
         clients: ArrayLike | None = None,
         probes: ArrayLike | None = None,
     ) -> Self:
-        """With `enrolled_qualities`, a score's quality is the geometric mean of the probe's and the template's."""
+        """With `enrolled_qualities`, `qualities` are the probes', and a score's is their `joint_quality`."""
         scores = np.asarray(scores, dtype=np.float64)
         if scores.ndim != 2 or not scores.shape[1] or np.isinf(scores).any():
             cause = "The scores are not a table of finite numbers"
             raise InputError(cause, "Give a row for each attempt and a column for each matcher, with NaN for none.")
         quality = _qualities(qualities, scores)
         if enrolled_qualities is not None:
-            quality = np.sqrt(quality * _qualities(enrolled_qualities, scores))
+            quality = joint_quality(quality, _qualities(enrolled_qualities, scores))
         names = tuple(map(str, range(scores.shape[1])) if sources is None else sources)
         labels = [None if each is None else np.asarray(each) for each in (clients, probes)]
         if len(names) != scores.shape[1] or any(each is not None and each.shape != (len(scores),) for each in labels):
@@ -68,6 +68,11 @@ class Attempts:
     def heard(self) -> Flags:
         """The attempts that have any score."""
         return np.asarray(self.present.any(axis=1))
+
+
+def joint_quality(of_probe: ArrayLike, of_template: ArrayLike) -> Floats:
+    """The quality of a score: the geometric mean of its two sides'."""
+    return np.asarray(np.sqrt(np.multiply(of_probe, of_template)))
 
 
 def rows_by_label(labels: Labels) -> dict[str, Labels]:

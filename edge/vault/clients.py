@@ -92,7 +92,9 @@ class Clients:
             identity, key = secrets.token_hex(SUBJECT_BYTES), Key.generate()
             row = {"id": identity, "subject": self.subject(dossier), "sealed": key.seal(pack_template(new), "template")}
             self._store.insert("templates", row)
-            description = TemplateDescription(identity, new.trait, new.model_id, new.device_model, now(), new.adapted)
+            description = TemplateDescription(
+                identity, new.trait, new.model_id, new.device_model, now(), new.adapted, new.quality
+            )
             dossier.templates.insert(0, description)
             dossier.template_keys[identity] = key
 

@@ -35,6 +35,7 @@ class StoredTemplate:
     arrays: Arrays
     adapted: bool = False  # made from later samples, and kept beside the enrolled one
     stored_at: str | None = field(default=None, compare=False)  # set when it is read from a vault
+    quality: float = 1.0  # the mean of its samples'
 
     def __repr__(self) -> str:  # the arrays must not reach a log
         return f"StoredTemplate({self.trait!r}, {self.model_id!r}, {self.device_model!r}, ...)"
@@ -48,9 +49,12 @@ class TemplateDescription:
     device_model: str
     stored_at: str
     adapted: bool
+    quality: float
 
     def holding(self, arrays: Arrays) -> StoredTemplate:
-        return StoredTemplate(self.trait, self.model_id, self.device_model, arrays, self.adapted, self.stored_at)
+        return StoredTemplate(
+            self.trait, self.model_id, self.device_model, arrays, self.adapted, self.stored_at, self.quality
+        )
 
 
 @dataclass(frozen=True)

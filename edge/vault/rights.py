@@ -127,7 +127,7 @@ class ClientRights(VaultBase):
                 return
             case "withdrawn":
                 self._drop_traits(dossier, removal.traits)
-                for purpose in list(Purpose) if removal.traits else removal.purposes:
+                for purpose in removal.purposes:
                     self.records_shelf(purpose).clear(dossier)
                 dossier.note_withdrawal(Withdrawal(removal.traits, removal.purposes, operator, removal.at))
             case "replaced":
@@ -145,8 +145,10 @@ class ClientRights(VaultBase):
 
     def _drop_traits(self, dossier: Dossier, traits: Collection[str]) -> None:
         self.dossiers.drop_templates(dossier, (held for held in dossier.templates if held.trait in traits))
-        if traits:
+        if traits:  # a profile or a record may rest on any of them
             dossier.fusion_profile = None
+            for purpose in Purpose:
+                self.records_shelf(purpose).clear(dossier)
         if TRAIT_IN_SLOTS in traits or not dossier.templates:
             Slots(self.store).retire(dossier.slots)
             dossier.slots.clear()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from biostation.core.errors import InputError
 from biostation.core.samples import Sample
 
 FILE_DEVICE = "file"
@@ -12,6 +13,17 @@ class Origin(StrEnum):
     LIVE = "live"
     SIMULATED = "simulated"
     FILE = "file"
+
+
+def require_live(given: Origin, label: str) -> None:
+    if given is not Origin.LIVE:
+        raise InputError(
+            f"{label}: a live home verifies only from its devices", "Use a test home for files and simulators."
+        )
+
+
+def uncalibrated(device_model: str) -> str:
+    return f"There is no calibration or configured error rate for {device_model!r}."
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from biostation.edge.modalities.matcher import Matcher
 from biostation.edge.vault import EnrolMode, Purpose, StoredTemplate, Vault
 from biostation.edge.verifier.decision import Origin, Presentation
 from biostation.edge.verifier.models import ModelStore
-from biostation.edge.verifier.probe import Probe, probe_of
+from biostation.edge.verifier.probe import Probe, mean_quality, probe_of
 
 MOST_SAMPLES = 50  # of one trait
 
@@ -27,7 +27,7 @@ class Duplicate(InputError):
 class EnrolledTrait:
     trait: str
     samples: int
-    quality: float  # of the poorest sample
+    quality: float  # the mean of the samples'
     model_id: str
 
 
@@ -80,14 +80,20 @@ class PreparedEnrolment:
             if probes[0].origin is Origin.FILE:  # at the desk, the operator sees who gives them
                 _require_one_person(matcher, probes)
             features = [probe.features for probe in probes]
-            arrays, quality = matcher.enrol(features), float(min(each.quality for each in features))
-            self._templates.append(StoredTemplate(trait, matcher.model_id, probes[0].device_model, arrays))
+            arrays, quality = matcher.enrol(features), mean_quality(features)
+            self._templates.append(
+                StoredTemplate(trait, matcher.model_id, probes[0].device_model, arrays, quality=quality)
+            )
             self._traits.append(EnrolledTrait(trait, len(features), quality, matcher.model_id))
         for matcher in matchers:
             models.keep(matcher)
 
     def store(self, vault: Vault, duplicate_check: DuplicateCheck) -> Enrolment:
         order, slots = self._order, [probe.slot for probe in self._order.probes if probe.slot]
+        if vault.live and (simulated := [probe.label for probe in order.probes if probe.origin is Origin.SIMULATED]):
+            raise InputError(
+                f"{simulated[0]}: a live home enrols no simulated person", "Use a test home for simulators."
+            )
         with vault.transaction():
             vault.enrol(
                 order.client,

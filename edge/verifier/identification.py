@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 from biostation.core.config import Activity
 from biostation.core.errors import InputError
-from biostation.edge.verifier.decision import Decision, Presentation, Reason, Status, TraitResult
+from biostation.edge.verifier.decision import Decision, Origin, Presentation, Reason, TraitResult, require_live
 from biostation.edge.verifier.gallery import MOST_SCANNED, Gallery
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.policy import ALARMS
 from biostation.edge.verifier.probe import Probe
 from biostation.edge.verifier.register import Summons, Testimony
-from biostation.edge.verifier.trial import VaultTrial, require_live
+from biostation.edge.verifier.trial import VaultTrial
 from biostation.edge.verifier.verification import testimony_of
 
 SHORTLIST = 10
@@ -25,6 +26,7 @@ class Finding(StrEnum):
     NOBODY = "nobody"
     SEVERAL = "several"
     TOO_LITTLE_EVIDENCE = "too_little_evidence"
+    SHADOW = "shadow"
 
 
 EXPLANATIONS = {
@@ -35,6 +37,7 @@ EXPLANATIONS = {
         "These traits cannot tell one client from so many. Add a trait, or calibrate on more people; "
         f"past {MOST_SCANNED} clients, one of the traits must be the face."
     ),
+    Finding.SHADOW: "The station is in shadow mode, and identifies nobody.",
 }
 
 
@@ -55,6 +58,16 @@ class Identification:
 
 
 @dataclass(frozen=True)
+class _Matches:
+    """The clients who pass, or whose own samples these repeat, also if they are locked out."""
+
+    trials: dict[str, VaultTrial]
+    searched: int
+    complete: bool  # nobody was passed over for want of a quick way to search
+    judged: bool  # somebody could have passed
+
+
+@dataclass(frozen=True)
 class Search:
     home: Home
     models: ModelStore
@@ -69,24 +82,34 @@ class Search:
             raise InputError("A trait is given more than once", "Give one sample of each trait.")
         given = [testimony for each in samples for testimony in self._testimonies(each)]
         name = summons.activity or self.home.config.default_activity
-        found, trials = self._run(summons, given, name, self.home.config.activity(name), replays_match=False)
-        if found.finding is Finding.IDENTIFIED:
-            if decision := trials[found.matches[0]].conclude([]):
-                return replace(found, decision=decision)
-            found = Identification(Finding.NOBODY, EXPLANATIONS[Finding.NOBODY], found.searched)  # a replay meanwhile
-        self.home.vault.record_event("identification", details={"finding": found.finding, "searched": found.searched})
-        return found
+        matches = self._matches(summons, given, name, self.home.config.activity(name))
+        finding, decision = self._finding(matches), None
+        if finding is Finding.IDENTIFIED:
+            [trial] = matches.trials.values()
+            if not (trial.weigh([]) and (decision := trial.conclude([]))):  # locked out, or a replay
+                finding, decision = Finding.NOBODY, None
+        if not decision:
+            self.home.vault.record_event("identification", details={"finding": finding, "searched": matches.searched})
+        named = tuple(matches.trials) if finding in (Finding.IDENTIFIED, Finding.SEVERAL) else ()
+        return Identification(finding, EXPLANATIONS[finding], matches.searched, named, decision)
 
-    def duplicates(self, client: str, probes: Sequence[Probe]) -> Finding:
-        """Whether an enrolment's samples are another client's. Nothing is stored."""
-        best = {
-            probe.trait: probe for probe in sorted(probes, key=lambda probe: probe.features.quality) if not probe.slot
-        }
-        sensors = frozenset((probe.trait, probe.device_model) for probe in best.values())
-        summons = Summons(client, None, sensors, at_desk=False)
-        return self._run(summons, list(best.values()), "duplicate check", DUPLICATE_ALARM, replays_match=True)[
-            0
-        ].finding
+    def is_duplicate(self, client: str, probes: Sequence[Probe]) -> bool | None:
+        """Whether an enrolment's samples are another client's, or None if they cannot show it. Nothing is stored."""
+        worst_first = sorted((probe for probe in probes if not probe.slot), key=lambda probe: probe.features.quality)
+        # This accepts nobody, so a live home may also weigh a device's logs.
+        best = {probe.trait: replace(probe, origin=Origin.LIVE) for probe in worst_first}.values()
+        summons = Summons(client, None, frozenset((probe.trait, probe.device_model) for probe in best), at_desk=False)
+        matches = self._matches(summons, list(best), "duplicate check", DUPLICATE_ALARM)
+        return bool(matches.trials) if matches.trials or (matches.complete and matches.judged) else None
+
+    def _finding(self, matches: _Matches) -> Finding:
+        if self.home.config.shadow:
+            return Finding.SHADOW
+        if len(matches.trials) > 1:
+            return Finding.SEVERAL
+        if not (matches.complete and matches.judged):
+            return Finding.TOO_LITTLE_EVIDENCE
+        return Finding.IDENTIFIED if matches.trials else Finding.NOBODY
 
     def _testimonies(self, given: Presentation | TraitResult) -> Sequence[Testimony]:
         """A probe by each model that some client has, or the reason why there is none."""
@@ -98,33 +121,23 @@ class Search:
         testimonies = [testimony_of(each, given) for each in matchers if isinstance(given.sample, each.sample_types)]
         return [each for each in testimonies if isinstance(each, TraitResult)][:1] or testimonies
 
-    def _run(
-        self, summons: Summons, given: Sequence[Testimony], name: str, activity: Activity, *, replays_match: bool
-    ) -> tuple[Identification, dict[str, VaultTrial]]:
+    def _matches(self, summons: Summons, given: Sequence[Testimony], name: str, activity: Activity) -> _Matches:
         probes = self._most_telling_first([each for each in given if isinstance(each, Probe)])
         missed = [each for each in given if isinstance(each, TraitResult)]
         searched, shortlist = len(self.gallery), self.gallery.shortlist(probes, SHORTLIST)
         bar = Activity.model_construct(target_fmr=activity.target_fmr / max(searched, 1), sources=activity.sources)
-        itself = summons.client and self.home.vault.summary(summons.client)
-        trials, matches, judged = {}, [], searched == bool(itself)
+        begin = partial(VaultTrial, self.home, self.models, bar=(name, bar))
+        itself = self.home.vault.summary(summons.client) if summons.client else None
+        trials, judged = {}, searched == bool(itself)
         for client in (each for each in shortlist if not (itself and each == itself.name)):
-            trial = trials[client] = VaultTrial(
-                self.home, self.models, replace(summons, client=client), bar=(name, bar)
-            )
-            decision = trial.weigh([*_suited(probes, trial), *missed])
-            scored = any(result.status is Status.SCORED for result in decision.traits)
-            judged |= scored and trial.could_suffice(decision) and not trial.brief.shadow
-            judged |= decision.reason in ALARMS.values()
-            if decision.accepted or (replays_match and decision.reason is Reason.REPLAY):
-                matches.append(client)
-        if len(matches) > 1:
-            finding = Finding.SEVERAL
-        elif matches and (shortlist.complete or replays_match):
-            finding = Finding.IDENTIFIED
-        else:
-            finding = Finding.NOBODY if judged and shortlist.complete else Finding.TOO_LITTLE_EVIDENCE
-            matches = []
-        return Identification(finding, EXPLANATIONS[finding], searched, tuple(matches)), trials
+            trial = weighed = begin(replace(summons, client=client))
+            if trial.claim.locked_out:  # still a rival, or they would pass for a client who resembles them
+                weighed = begin(replace(summons, client=client, at_desk=False))
+            decision = weighed.weigh([*_suited(probes, trial), *missed])
+            judged |= weighed.could_suffice(decision) or decision.reason in ALARMS.values()
+            if decision.accepted or decision.reason is Reason.REPLAY:
+                trials[client] = trial
+        return _Matches(trials, searched, shortlist.complete, judged)
 
     def _most_telling_first(self, probes: Sequence[Probe]) -> list[Probe]:
         """Without those that no calibration could weigh."""

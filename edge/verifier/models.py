@@ -113,7 +113,9 @@ class ModelStore:
         _write(self._calibration_file(calibration.model_id, calibration.device_model), calibration)
 
     def starter(self, matcher: Matcher[Any]) -> Calibration:
-        return _read(Calibration, STARTER_CALIBRATIONS / f"{matcher.name}.json")
+        if not (path := STARTER_CALIBRATIONS / f"{matcher.name}.json").exists():
+            raise InputError(f"{matcher.name} has no shipped calibration", "Calibrate it with `biostation train`.")
+        return _read(Calibration, path)
 
     def calibrations(self, model_id: str, device_model: str, *, live: bool) -> list[Calibration]:
         """Those that may be used, most fitting first. A live home takes only one made for this device model."""

@@ -1,6 +1,8 @@
 """The station's half of matching: a sample becomes features, and goes no further itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 from biostation.core.errors import SpoofSuspected, TryAgain
@@ -30,6 +32,11 @@ def extract(matcher: Matcher[Any], presentation: Presentation) -> Features:
         return matcher.extract(presentation.sample)
     except (TryAgain, SpoofSuspected) as error:
         raise type(error)(f"{presentation.label}: {error.cause}", error.remedy) from None
+
+
+def mean_quality(samples: Sequence[Features]) -> float:
+    """Of the template that they make."""
+    return fmean(each.quality for each in samples)
 
 
 def probe_of(matcher: Matcher[Any], given: Presentation) -> Probe:

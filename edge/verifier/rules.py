@@ -10,7 +10,7 @@ from biostation.core.settings.fusion import BUILT_IN_RULES
 from biostation.edge.fusion.station_rule import StationRule
 from biostation.edge.modalities import TRAITS
 from biostation.edge.verifier.decision import Decision
-from biostation.edge.verifier.home import MODELS_NAME, Home
+from biostation.edge.verifier.home import MODELS_NAME, Home, config_of
 
 PROFILE_FORMAT = 1
 
@@ -28,6 +28,14 @@ def installed_rule(home: Path, name: str) -> tuple[StationRule, str]:
             "Fit it with `biostation evaluate --report` and run `biostation fusion install`, or remove that line.",
         )
     return _loaded(path, path.stat().st_mtime_ns)
+
+
+def rehearse_rule(home: Path) -> None:
+    """Load the fitted rule of station.toml, if it names one, with all that it imports to learn from a visit."""
+    if (name := config_of(home).fusion.rule) not in BUILT_IN_RULES:
+        rule, _ = installed_rule(home, name)
+        if rule.personal:
+            rule.learn(None, dict.fromkeys(rule.sources, 1.0))
 
 
 class ClientRule:

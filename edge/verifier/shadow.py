@@ -56,9 +56,9 @@ def in_shadow(config: Config, claim: Claim, at_desk: Sequence[Held]) -> bool:
 
 
 def left_to_staff(decision: Decision) -> Decision:
-    """Alarms and lock-outs still say so. The evidence stays, to be compared with what staff decide."""
+    """Alarms and lock-outs still say so, but nothing counts toward one. The evidence stays, for comparison."""
     if decision.reason in (*ALARMS.values(), Reason.LOCKED_OUT):
-        return decision
+        return replace(decision, counts_as_failure=False)
     explanation = "The station is in shadow mode: check the client's identity in the usual way."
     return replace(
         decision, outcome=Outcome.REFER, reason=Reason.SHADOW, explanation=explanation, counts_as_failure=False

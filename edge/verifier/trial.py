@@ -1,36 +1,25 @@
-"""The vault's half of a verification: comparison, decision and storing, wherever the vault is."""
+"""The vault's half of a verification: the decision and its storing, wherever the vault is."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
 from biostation.core.config import Activity, Config
 from biostation.core.errors import InputError
-from biostation.core.samples import UnitAnswer
-from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.modalities import TRAITS
 from biostation.edge.vault import Purpose, Standing, StoredTemplate
-from biostation.edge.verifier.adaptation import blended, is_due
-from biostation.edge.verifier.decision import Decision, Origin, Reason, Status, TraitResult
+from biostation.edge.verifier.decision import Decision, Reason, Status, TraitResult
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.policy import Claim, Hearing, decide
 from biostation.edge.verifier.probe import Probe
-from biostation.edge.verifier.register import LOOKS, Brief, ClientChanged, Glance, Held, Summons, Testimony
+from biostation.edge.verifier.register import LOOKS, Brief, ClientChanged, Glance, Summons, Testimony
 from biostation.edge.verifier.renewal import renewed_templates
 from biostation.edge.verifier.rules import ClientRule
+from biostation.edge.verifier.scoring import Heard, Scorer
 from biostation.edge.verifier.shadow import gather, in_shadow, left_to_staff
 
 MORE_MAY_HELP = (Reason.NO_MATCH, Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
-
-
-@dataclass(frozen=True)
-class Heard:
-    result: TraitResult
-    device_model: str = ""
-    digests: tuple[bytes, ...] = ()
-    enrolled_score: float | None = None  # before an adapted template had its say
 
 
 @dataclass
@@ -47,13 +36,6 @@ def is_locked_out(standing: Standing, config: Config) -> bool:
     return standing.failures >= config.sessions.lockout_failures
 
 
-def require_live(given: Origin, label: str) -> None:
-    if given is not Origin.LIVE:
-        raise InputError(
-            f"{label}: a live home verifies only from its devices", "Use a test home for files and simulators."
-        )
-
-
 class VaultTrial:
     def __init__(
         self,
@@ -65,35 +47,38 @@ class VaultTrial:
         scores: bool = True,
         bar: tuple[str, Activity] | None = None,
     ) -> None:
-        """Without `scores` it can only give its brief, and reads no template. `bar` is an activity of our own."""
+        """Without `scores` it can only give its brief, and reads no template.
+
+        `bar` is an activity of our own. It may be far weaker than the bank's, so passing it forgives no failure.
+        """
         self._config, self._vault, self._models, self._summons = home.config, home.vault, models, summons
         self._client = summons.client
         self._snapshot = self._vault.snapshot(self._client, arrays=scores)
         self._templates, standing = self._snapshot.templates, self._snapshot.standing
-        self._rule = ClientRule(home, self._client)
+        self._scorer, self._rule = Scorer(home, models, self._templates), ClientRule(home, self._client)
+        self._own_bar = bar is not None
         self.minutes = minutes or Minutes(frozenset(self._snapshot.template_ids))
         self._standing = replace(standing, failures=max(standing.failures - self.minutes.charged, 0))
         at_desk = {trait for trait, _ in summons.sensors if summons.at_desk}
         # A client who was moved to the centre has left their slot in a closed unit behind.
-        usable = (each for each in self._templates if self._snapshot.slots or not self._of_a_unit(each.model_id))
+        usable = (each for each in self._templates if self._snapshot.slots or not self._scorer.of_a_unit(each.model_id))
         self._expected = at_desk & {template.trait for template in usable}
         self.claim = self._claim(bar)
 
     @cached_property
     def brief(self) -> Brief:
-        held = tuple(self._held(template) for template in self._templates if not template.adapted)
+        held = self._scorer.held(self._summons.sensors)
         shadow = in_shadow(self._config, self.claim, [each for each in held if each.trait in self._expected])
         gathering = shadow and Purpose.CALIBRATION in self._snapshot.purposes
         return Brief(self.claim, held, self._standing, self._snapshot.slots, shadow, gathering)
 
     def weigh(self, news: Sequence[Testimony]) -> Decision:
-        """What the decision would be. Nothing is stored or charged, so it must never reach a caller."""
+        """What the evidence alone decides. Nothing is stored or charged, so it must never reach a caller."""
         self._hear(news)
-        decision = decide(self.claim, self._hearings(), self._rule.fitted)
-        return left_to_staff(decision) if self.brief.shadow else decision
+        return decide(self.claim, self._hearings(), self._rule.fitted)
 
     def look(self, news: Sequence[Testimony]) -> Glance:
-        decision = self.weigh(news)
+        decision = self._decide(news)
         if decision.counts_as_failure and not self.minutes.charged:
             with self._vault.transaction():
                 self._require_same_client()
@@ -111,13 +96,13 @@ class VaultTrial:
         self._hear(news)
         with self._vault.transaction():
             self._require_same_client()
-            decision = self.weigh([])
+            decision = self._decide([])
             renewed = self._renewed(renewals) if decision.accepted and renewals else []  # before they count as replays
             where = {"station": self._summons.station} if self._summons.station else {}
             self._vault.record_decision(self._client, asdict(decision) | where, self._digests())
             if self._summons.at_desk:
                 self._update_standing(decision)
-            if decision.accepted:
+            if decision.accepted and not self._own_bar:
                 self._rule.learn(decision)
             for template in renewed:
                 store = self._vault.adapt if template.adapted else self._vault.add_template
@@ -127,11 +112,9 @@ class VaultTrial:
                 gather(self._vault, self._models, self._client, probes, decision.time)
         return decision
 
-    def calibrations(self, model_id: str, device_model: str) -> list[Calibration]:
-        if not self._of_a_unit(model_id):
-            return self._models.calibrations(model_id, device_model, live=self._vault.live)
-        rates = self._config.vein_unit
-        return [Calibration.from_error_rates(model_id, device_model, rates.fmr, rates.fnmr)] if rates else []
+    def _decide(self, news: Sequence[Testimony]) -> Decision:
+        decision = self.weigh(news)
+        return left_to_staff(decision) if self.brief.shadow else decision
 
     def _renewed(self, renewals: Sequence[Probe]) -> list[StoredTemplate]:
         anchored = [
@@ -158,53 +141,17 @@ class VaultTrial:
         sources = {TRAITS[result.trait].source for result in decision.traits if result.status is Status.SCORED}
         return len(sources) >= self.claim.activity.sources and decision.reason is not Reason.UNSUPPORTED_TARGET
 
-    def _held(self, template: StoredTemplate) -> Held:
-        trait, model_id = template.trait, template.model_id
-        found = {model: self.calibrations(model_id, model) for gives, model in self._summons.sensors if gives == trait}
-        largest = {model: min(each, key=lambda one: one.lowest_fmr) for model, each in found.items() if each}
-        adaptable = is_due(self._models.load(model_id), self._templates)
-        return Held(trait, model_id, template.device_model, self._of_a_unit(model_id), largest, adaptable)
-
-    def _of_a_unit(self, model_id: str) -> bool:
-        return UnitAnswer in self._models.load(model_id).sample_types
-
     def _hear(self, news: Sequence[Testimony]) -> None:
         """Nothing is scored for a client who is locked out, so that nothing can be learnt by trying on."""
         for each in () if self.claim.locked_out else news:
             if each.trait in self.minutes.heard:
                 raise InputError(f"{each.trait} is given more than once", "Verify with one sample of each trait.")
             if isinstance(each, Probe):
-                self.minutes.heard[each.trait] = self._heard(each)
+                self.minutes.heard[each.trait] = self._scorer.hear(each)
             elif each.status is Status.SCORED:
                 raise InputError(f"{each.trait} came with a score instead of features", "Only the vault's side scores.")
             else:
                 self.minutes.heard[each.trait] = Heard(each)
-
-    def _heard(self, probe: Probe) -> Heard:
-        result = enrolled = self._score(probe, adapted=False)
-        if enrolled.score is not None and (recent := self._score(probe, adapted=True).score) is not None:
-            calibration = self.calibrations(probe.model_id, probe.device_model)[0]
-            result = replace(enrolled, score=blended(enrolled.score, recent, calibration))
-        return Heard(result, probe.device_model, probe.digests, enrolled.score)
-
-    def _score(self, probe: Probe, *, adapted: bool) -> TraitResult:
-        if self._vault.live:
-            require_live(probe.origin, probe.label)
-        result = TraitResult(probe.trait, Status.OTHER_MODEL, probe.origin, model_id=probe.model_id)
-        suited = [
-            each.arrays
-            for each in self._templates
-            if (each.trait, each.model_id, each.adapted) == (probe.trait, probe.model_id, adapted)
-        ]
-        if not suited:
-            return replace(result, note=f"The client has no template of the model {probe.model_id}.")
-        if not self.calibrations(probe.model_id, probe.device_model):
-            return replace(result, status=Status.NOT_CALIBRATED, note=uncalibrated(probe.device_model))
-        features = probe.features
-        score = float(self._models.load(probe.model_id).compare(suited[:1], features)[0])
-        if not (math.isfinite(score) and 0 <= features.quality <= 1):
-            return replace(result, status=Status.INVALID_SCORE, note="The matcher gave no finite score.")
-        return replace(result, status=Status.SCORED, score=score, quality=float(features.quality), note=features.hint)
 
     def _digests(self) -> dict[bytes, str]:
         return {digest: trait for trait, heard in self.minutes.heard.items() for digest in heard.digests}
@@ -224,7 +171,9 @@ class VaultTrial:
         if missing := [trait for trait in unscored if TRAITS[trait].source == TRAITS[result.trait].source]:
             note = f"It counts only with {missing[0]}."
             return Hearing(TraitResult(result.trait, Status.SET_ASIDE, result.origin, note))
-        return Hearing(result, self.calibrations(result.model_id, self.minutes.heard[result.trait].device_model))
+        return Hearing(
+            result, self._scorer.calibrations(result.model_id, self.minutes.heard[result.trait].device_model)
+        )
 
     def _require_same_client(self) -> None:
         if not self.minutes.template_ids <= self._vault.template_ids(self._client):
@@ -232,10 +181,6 @@ class VaultTrial:
 
     def _update_standing(self, decision: Decision) -> None:
         charge = decision.counts_as_failure and not self.minutes.charged
-        failures = 0 if decision else self._vault.standing(self._client).failures + charge
+        failures = 0 if decision and not self._own_bar else self._vault.standing(self._client).failures + charge
         poor_traits = [result.trait for result in decision.traits if result.status is Status.UNUSABLE]
         self._vault.set_standing(self._client, Standing(failures, poor_traits))
-
-
-def uncalibrated(device_model: str) -> str:
-    return f"There is no calibration or configured error rate for {device_model!r}."

@@ -9,7 +9,7 @@ from biostation.edge.vault import EnrolMode, UnknownClient
 from biostation.edge.verifier.enrolment import Duplicate, DuplicateCheck, Enrolment, EnrolmentOrder, PreparedEnrolment
 from biostation.edge.verifier.gallery import Gallery
 from biostation.edge.verifier.home import Home
-from biostation.edge.verifier.identification import Finding, Search
+from biostation.edge.verifier.identification import Search
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import ClientStatus, Register, Summons
 from biostation.edge.verifier.shadow import vouch
@@ -58,9 +58,8 @@ class VaultRegister:
         self._vault.record_event(event, client, details)
 
     def _duplicate_check(self, order: EnrolmentOrder) -> DuplicateCheck:
-        finding = self.search.duplicates(order.client, order.probes)
-        if finding not in (Finding.IDENTIFIED, Finding.SEVERAL):
-            return "clear" if finding is Finding.NOBODY else "inconclusive"
+        if not (duplicate := self.search.is_duplicate(order.client, order.probes)):
+            return "inconclusive" if duplicate is None else "clear"
         if not order.distinct:
             remedy = "`biostation identify` shows as whom. For a twin or a look-alike, enrol again with --distinct."
             raise Duplicate("This person seems to be enrolled already, under another name", remedy)

@@ -9,12 +9,21 @@ from typing import Any
 from biostation.core.errors import InputError, SpoofSuspected, TryAgain, VaultError
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.matcher import Matcher
-from biostation.edge.verifier.decision import Decision, Origin, Outcome, Presentation, Reason, Status, TraitResult
+from biostation.edge.verifier.decision import (
+    Decision,
+    Origin,
+    Outcome,
+    Presentation,
+    Reason,
+    Status,
+    TraitResult,
+    require_live,
+    uncalibrated,
+)
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.policy import Claim, decide
 from biostation.edge.verifier.probe import Probe, probe_of
 from biostation.edge.verifier.register import Glance, Register, Summons, Testimony
-from biostation.edge.verifier.trial import require_live, uncalibrated
 
 
 class Verification:

@@ -11,6 +11,7 @@ from biostation.core.samples import Motion, Sample
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.matcher import Matcher
 from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.rules import rehearse_rule
 from biostation.workflows.demo.cast import SyntheticPerson
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,10 @@ def warm_up(home: Path, models: ModelStore, traits: Iterable[str]) -> None:
             TRAITS[trait].endpointer().feed(sample)
             for matcher in _matchers_in_use(models, trait, kept, sample):
                 _rehearse(matcher, sample)
+    try:
+        rehearse_rule(home)
+    except BiostationError as error:
+        log.error("The fusion rule cannot be used: %s", error)
 
 
 def _synthetic_samples(trait: str) -> list[Sample]:

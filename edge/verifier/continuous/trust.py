@@ -16,6 +16,7 @@ MOST_STRANGE_WALKING_S = 18.0
 
 class Cause(StrEnum):
     FINGERPRINT = "fingerprint"
+    LOCKED_OUT = "locked_out"
     OWN_WALK = "own_walk"
     STRANGE_WALK = "strange_walk"
     TIME_RAN_OUT = "time_ran_out"

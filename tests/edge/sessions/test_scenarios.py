@@ -6,7 +6,7 @@ import pytest
 from biostation.core.settings.fusion import FusionSettings
 from biostation.edge.fusion.evidence import Panel, Witness
 from biostation.edge.verifier.register import LOOKS
-from biostation.edge.verifier.trial import VaultTrial
+from biostation.edge.verifier.scoring import Scorer
 from biostation.simulators.people.face import face
 from tests.gaussian_scores import gaussian_calibration
 from tests.running_station import FREE_PORTS, MANAGER, running_station, wait_for
@@ -78,12 +78,12 @@ def test_after_a_failure_it_takes_one_trait_more(station, client):
 
 def test_the_extra_trait_after_a_failure_is_not_waived_for_a_device_that_cannot_be_used(station, client, monkeypatch):
     station.verify(client, person=1)
-    calibrations = VaultTrial.calibrations
+    calibrations = Scorer.calibrations
 
     def only_two(self, model_id, device_model):
         return calibrations(self, model_id, device_model) if model_id.startswith(("vein", "fingerprint")) else []
 
-    monkeypatch.setattr(VaultTrial, "calibrations", only_two)
+    monkeypatch.setattr(Scorer, "calibrations", only_two)
     assert station.verify(client).reason == "too_little_evidence"
 
 
