@@ -44,7 +44,7 @@ def results(data: Path) -> Iterator[Result]:
 
 def rebuild_background(data: Path) -> None:
     orl = read_people(data / "face-orl")
-    faces = [align(grey, landmarks).pixels for grey, landmarks in _labelled(orl)]
+    faces = [align(grey, landmarks).pixels for grey, landmarks in with_landmarks(orl)]
     occlusion.SHIPPED_CLASSIFIER.write_bytes(pack_arrays(occlusion.train_classifier(faces)))
     for matcher in _trained(orl):
         matcher.shipped_background.write_bytes(pack_arrays(matcher.background))
@@ -72,11 +72,11 @@ def trials_of(matcher: Matcher[Image], people: People) -> list[Trial]:
 
 def _trained(people: People) -> list[ClassicMatcher]:
     """Both no-download matchers, landmark finder included, from these people of face-orl alone."""
-    finder = {"landmark_stages": train_stages(_labelled(people))}
+    finder = {"landmark_stages": train_stages(with_landmarks(people))}
     return [kind(finder).refitted(people) for kind in (HogLbpMatcher, GaborMatcher)]
 
 
-def _labelled(people: People) -> list[tuple[np.ndarray, Floats]]:
+def with_landmarks(people: People) -> list[tuple[np.ndarray, Floats]]:
     with ORL_LANDMARKS.open() as file:
         _, *rows = csv.reader(file)
     return [

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from biostation.calibration.evaluation.comparison import DEFAULT_RULE, Comparison
+from biostation.calibration.evaluation.feature_level import FEATURE_TRAITS, Cohort
 from biostation.calibration.evaluation.figures import MatcherFigures
 from biostation.calibration.evaluation.folds import Fitting
 from biostation.calibration.evaluation.listing import Listing
@@ -20,6 +21,7 @@ from biostation.core.config import STANDARD_ACTIVITIES
 from biostation.core.errors import InputError
 from biostation.core.progress import Notice, Progress, no_notice, no_progress, reported
 from biostation.core.settings.fusion import FITTED_RULES
+from biostation.edge.fusion.features import FEATURE_METHODS
 from biostation.edge.fusion.methods import make_method
 from biostation.edge.fusion.station_rule import Shortlist
 from biostation.edge.modalities import TRAITS
@@ -63,16 +65,24 @@ def evaluate(
     config, sign = config_of(home_folder(home)), -1 if distances else 1
     fmr = config.activity(config.default_activity).target_fmr if fmr is None else fmr
     page = None if report is None else Path(report)
-    _check_options(fmr, threshold, methods, page)
+    _check_options(fmr, threshold, page)
     named = [pair for source in sources for pair in _named(source)]
     folders = [(name, path) for name, path in named if name and path.is_dir()]
+    _check_methods(methods, {name.partition("-")[0] for name, _ in folders})
     files = _read_files([pair for pair in named if pair not in folders], impostors, true_pairs)
     listings = [replace(e, scores=np.where(e.scores == failure_score, np.nan, sign * e.scores)) for e in files]
     models = ModelStore(home_folder(home))
-    listings += [_score_folder(name, path, models, progress, notice) for name, path in folders]
+    cohorts: dict[str, Cohort] = {}
+    for name, path in folders:
+        trait = TRAITS[name.partition("-")[0]]  # the name is a trait's, or one of its matchers'
+        cohort = Cohort(name, *read_cohort(path, trait, models, None if name == trait.name else name, progress, notice))
+        listings.append(_score_cohort(cohort, progress))
+        if trait.name in FEATURE_TRAITS:
+            cohorts.setdefault(trait.name, cohort)
     listings = [listing.renumbered() for listing in listings] if chimeric else listings
 
     study = study_alone(listings, fmr, None if threshold is None else sign * threshold, progress)
+    study.cohorts = cohorts
     study.notes += _notes(bool(folders), distances, chimeric)
     if len(listings) > 1:
         names = list(dict.fromkeys([DEFAULT_RULE, *methods])) if methods else []
@@ -90,15 +100,21 @@ def evaluate(
     return Evaluation(fmr, study.matchers, study.comparison, study.notes, page, fusion_file)
 
 
-def _check_options(fmr: float, threshold: float | None, methods: Sequence[str], page: Path | None) -> None:
+def _check_options(fmr: float, threshold: float | None, page: Path | None) -> None:
     if not 1e-12 <= fmr <= 0.1:
         raise InputError(f"The target FMR is {fmr:g}", "Give a share from 1e-12 to 0.1, such as 0.001 for 0.1%.")
     if threshold is not None and not math.isfinite(threshold):
         raise InputError("The threshold is not finite", "Give a score.")
     if page and (page.suffix.lower() not in (".html", ".htm") or page.is_dir()):
         raise InputError(f"{page} is no name for a report", "Name a file that ends in .html.")
+
+
+def _check_methods(methods: Sequence[str], traits_in_folders: set[str]) -> None:
     for name in methods:
-        make_method(name)
+        if name not in FEATURE_METHODS:
+            make_method(name)
+        elif not traits_in_folders >= FEATURE_TRAITS:
+            raise InputError(f"{name} joins features, which scores do not hold", "Give face=FOLDER and voice=FOLDER.")
 
 
 def _named(source: PathName) -> list[tuple[str | None, Path]]:
@@ -129,14 +145,10 @@ def _read_files(
     return [listing for name, path in files for listing in read_scores(path, name)]
 
 
-def _score_folder(name: str, folder: Path, models: ModelStore, progress: Progress, notice: Notice) -> Listing:
-    """`name` is a trait or one of its matchers."""
-    trait = TRAITS[name.partition("-")[0]]
-    matcher = None if name == trait.name else name
-    people, model, enrolment_samples = read_cohort(folder, trait, models, matcher, progress, notice)
-    trials = cohort_trials(model, people, enrolment_samples, progress)
-    forged = any(person.forged for person in people)  # then other writers are far too easy
-    return Listing.of_trials(name, [trial for trial in trials if not forged or trial.client == trial.person])
+def _score_cohort(cohort: Cohort, progress: Progress) -> Listing:
+    trials = cohort_trials(cohort.model, cohort.people, cohort.enrolment_samples, progress)
+    forged = any(person.forged for person in cohort.people)  # then other writers are far too easy
+    return Listing.of_trials(cohort.name, [trial for trial in trials if not forged or trial.client == trial.person])
 
 
 def _notes(folders: bool, distances: bool, chimeric: bool) -> list[str]:

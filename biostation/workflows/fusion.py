@@ -9,7 +9,8 @@ import numpy as np
 
 from biostation.core.errors import InputError
 from biostation.core.progress import Notice, no_notice
-from biostation.core.settings.fusion import BUILT_IN_RULES, FITTED_RULES
+from biostation.core.settings.fusion import BUILT_IN_RULES, DEFEATS_ERASURE, FITTED_RULES
+from biostation.edge.fusion.features import FEATURE_METHODS
 from biostation.edge.fusion.fitted import DAMAGE
 from biostation.edge.fusion.methods import FAMILIES
 from biostation.edge.fusion.station_rule import Shortlist, StationRule
@@ -45,7 +46,8 @@ def list_fusion(home: str | os.PathLike[str] | None = None) -> list[MethodStatus
             return "in use" if name == in_use else "ready"
         return "needs fitting" if name in FITTED_RULES else "library only"
 
-    return [MethodStatus(name, family, status(name)) for family, names in FAMILIES.items() for name in names]
+    families = {**FAMILIES, "feature": FEATURE_METHODS}
+    return [MethodStatus(name, family, status(name)) for family, names in families.items() for name in names]
 
 
 def install_fusion(
@@ -61,6 +63,8 @@ def install_fusion(
     path = path.with_suffix(SHORTLIST_SUFFIX) if path.suffix.lower() in (".html", ".htm") else path
     report_choice, rules = _read_rules(path, traits or {})
     chosen = method or report_choice
+    if chosen in FEATURE_METHODS:
+        raise InputError(f"{chosen} {DEFEATS_ERASURE}", "Install a method that joins scores.")
     if chosen not in BUILT_IN_RULES and chosen not in rules:
         cause = f"{path} holds no rule called {chosen!r} that a station can use"
         raise InputError(cause, f"Use one of: {', '.join([*sorted(BUILT_IN_RULES), *rules])}.")

@@ -62,12 +62,18 @@ def suited_methods(trials: ScoreSet) -> list[str]:
 
 
 def compare(
-    halves: Halves, names: Sequence[str], fmr: float, activities: Mapping[str, Activity], progress: Progress
+    halves: Halves,
+    names: Sequence[str],
+    fmr: float,
+    activities: Mapping[str, Activity],
+    progress: Progress,
+    rivals: Mapping[str, Floats] | None = None,
 ) -> tuple[Comparison, dict[str, Floats]]:
-    """Also gives each method's scores of the tested attempts."""
+    """Also gives each method's scores of the tested attempts. `rivals` are such scores, ranked but never chosen."""
     tested, accepted = halves.tested, {}
     usual = Activity(target_fmr=fmr, sources=min(USUAL_SOURCES, len(set(tested.attempts.sources))))
     scores = {ALONE.format(name): column for name, column in zip(tested.names, tested.attempts.scores.T, strict=True)}
+    scores |= rivals or {}
     for name in reported(names, len(names), "fusing", progress):
         scores[name] = halves.scores(name)
         # A station never learns how impostors score with one client, so those methods' figures would not be its own.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from biostation.calibration.evaluation.comparison import Comparison, compare, suited_methods
+from biostation.calibration.evaluation.feature_level import FEATURE_TRAITS, Cohort, feature_scores
 from biostation.calibration.evaluation.figures import MatcherFigures, matcher_figures
 from biostation.calibration.evaluation.folds import Halves
 from biostation.calibration.evaluation.listing import Listing
@@ -15,6 +16,7 @@ from biostation.core.config import Activity
 from biostation.core.errors import InputError
 from biostation.core.progress import Progress, reported
 from biostation.core.samples import Floats
+from biostation.edge.fusion.features import FEATURE_METHODS
 
 LARGEST_SCORE = 1e30
 MOST_SUBSETS = 256  # of the matchers; each needs a threshold for every method
@@ -32,6 +34,7 @@ class Study:
     joined: ScoreSet | None = None
     halves: Halves | None = None
     fused: Mapping[str, Floats] = field(default_factory=dict, repr=False)
+    cohorts: Mapping[str, Cohort] = field(default_factory=dict, repr=False)  # by trait, for the feature-level methods
 
 
 def study_alone(listings: Sequence[Listing], fmr: float, threshold: float | None, progress: Progress) -> Study:
@@ -64,16 +67,32 @@ def add_fusion(
         raise InputError("No attempt has two scores", "Name the people alike in all, or pair them with --chimeric.")
     if len(np.unique(joined.attempts.present @ 2 ** np.arange(len(listings)))) > MOST_SUBSETS:
         raise InputError(f"The attempts lack scores in more than {MOST_SUBSETS} ways", "Evaluate fewer matchers.")
-    names = names or suited_methods(joined)
     halves = Halves(joined, with_history=joined.people_known)
     for fold in halves.folds:
         _ = fold.fitting.calibrations  # whose errors name the matcher that has too few trials
-    study.comparison, study.fused = compare(halves, names, study.target_fmr, activities, progress)
+    rivals = _feature_level(study, names, joined, halves, progress)
+    on_scores = [name for name in names if name not in FEATURE_METHODS] or suited_methods(joined)
+    study.comparison, study.fused = compare(halves, on_scores, study.target_fmr, activities, progress, rivals)
     study.joined, study.halves = joined, halves
     if nameless:
         study.notes.append("The nth genuine or impostor score of each list is taken to be of one attempt.")
     if any(joined.forged):
         study.notes.append("In fused trials every impostor signs with a skilled forgery, and forgeries are reused.")
+
+
+def _feature_level(
+    study: Study, asked: Sequence[str], joined: ScoreSet, halves: Halves, progress: Progress
+) -> dict[str, Floats]:
+    names = [name for name in FEATURE_METHODS if name in asked or not asked]
+    if not names or study.cohorts.keys() != FEATURE_TRAITS:
+        return {}
+    try:
+        scores = feature_scores(names, study.cohorts, study.listings, joined, halves, progress)
+    except InputError as error:
+        study.notes.append(f"The feature-level methods were left out. {error}")
+        return {}
+    study.notes.append('The "feature-" methods join the features of face and voice only. No station can use them.')
+    return scores
 
 
 def _require_usable(listings: Sequence[Listing]) -> None:

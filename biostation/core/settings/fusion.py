@@ -32,6 +32,8 @@ FITTED_RULES = frozenset().union(
 )
 """Those that `evaluate` fits and `fusion install` puts in a home."""
 
+DEFEATS_ERASURE = "is trained on all clients' features, so a station that used it could never erase a client"
+
 
 class FusionSettings(Strict):
     rule: str = FusionRule.LIKELIHOOD_RATIO.value
@@ -41,6 +43,8 @@ class FusionSettings(Strict):
     @field_validator("rule")
     @classmethod
     def _is_for_a_station(cls, rule: str) -> str:
+        if rule.startswith("feature-"):
+            raise ValueError(f"{rule!r} {DEFEATS_ERASURE}; it is for the library and `evaluate` only")
         if rule not in BUILT_IN_RULES | FITTED_RULES:
             raise ValueError(f"a station has no rule called {rule!r} (see `biostation fusion list`)")
         return rule
