@@ -42,7 +42,7 @@ class ModelStore:
         self._shipped: dict[type, Matcher[Any]] = {}
 
     def current(self, kind: type[Matcher[Any]]) -> Matcher[Any] | None:
-        """The model for new templates, or None if it has yet to be fetched."""
+        """The model for new templates, or None if it has yet to be fetched or trained."""
         choice = self._folder / f"{kind.name}.json"
         if choice.exists():
             return self.load(_read(Choice, choice).model_id)
@@ -131,7 +131,7 @@ class ModelStore:
         return [_calibration(each.path, each.inode(), each.stat().st_mtime_ns) for each in found]
 
     def _shipped_model(self, kind: type[Matcher[Any]]) -> Matcher[Any] | None:
-        if kind not in self._shipped and not kind.fetched:
+        if kind not in self._shipped and not (kind.fetched or kind.starts_untrained):
             self._shipped[kind] = kind.shipped()
         return self._shipped.get(kind)
 
