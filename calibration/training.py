@@ -43,12 +43,13 @@ def train_with_trials(
     if len(people) < FEWEST_TO_TRAIN:
         cause = f"Training {kind.name} takes at least {FEWEST_TO_TRAIN} people, not {len(people)}"
         raise InputError(cause, "Add people, or keep the present model with --thresholds-only.")
-    trials = []
+    trials, forgeries = [], {person.name: person.forged for person in people}
     for fold in range(FOLDS):
 
         def in_fold(stage: str, done: int, total: int, fold: int = fold) -> None:
             progress(f"fold {fold + 1} of {FOLDS}: {stage}", done, total)
 
         others = {person.name: person.genuine for index, person in enumerate(people) if index % FOLDS != fold}
-        trials += cohort_trials(kind.train(others, in_fold), people[fold::FOLDS], enrolment_samples, in_fold)
-    return kind.train({person.name: person.genuine for person in people}, progress), trials
+        model = kind.train_against(others, {name: forgeries[name] for name in others}, in_fold)
+        trials += cohort_trials(model, people[fold::FOLDS], enrolment_samples, in_fold)
+    return kind.train_against({person.name: person.genuine for person in people}, forgeries, progress), trials

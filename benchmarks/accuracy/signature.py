@@ -10,6 +10,7 @@ from benchmarks.result import Result
 from biostation.calibration.trials import Probe, Trial, run_trials
 from biostation.edge.modalities.matcher import Matcher
 from biostation.edge.modalities.signature import TRAIT
+from biostation.edge.modalities.signature.embedding import MotionEmbedding, TraceEmbedding
 from biostation.edge.modalities.signature.matchers import MotionMatcher, TraceMatcher
 from biostation.simulators.people.pen_motion import pen_motion
 
@@ -45,6 +46,19 @@ def results(data: Path) -> Iterator[Result]:
     }
     trials = _skilled_trials(MotionMatcher.shipped(), derived)
     yield Result("signature, motion pen (derived), skilled forgeries", trials, tuned_on, calibrates=MotionMatcher.name)
+
+    for title, kind, samples in (("", TraceEmbedding, writers), (", motion pen (derived)", MotionEmbedding, derived)):
+        odd, even = ({n: files for n, files in samples.items() if (n in tuned_on) == half} for half in (True, False))
+        trials = _skilled_trials(_trained(kind, odd), even) + _skilled_trials(_trained(kind, even), odd)
+        yield Result(f"signature embedding{title}, skilled forgeries", trials, tuned_on)
+
+
+def _trained(kind: type[Matcher[Any]], writers: Writers) -> Matcher[Any]:
+    genuine, forged = (
+        {name: [files[stem] for stem in files if stem.startswith(letter)] for name, files in writers.items()}
+        for letter in "gf"
+    )
+    return kind.train_against(genuine, forged)
 
 
 def _enrolment(files: Mapping[str, Any]) -> Sequence[Any]:

@@ -15,7 +15,7 @@ from biostation.edge.verifier.models import ModelStore, matcher_kind
 class MatcherStatus:
     trait: str
     matcher: str
-    model_id: str | None  # for new templates; None until it is fetched
+    model_id: str | None  # for new templates; None until it is fetched or trained
     default: bool  # for its kind of sample
 
 

@@ -40,8 +40,8 @@ def score(
 ) -> Iterator[ProbeScores]:
     """Enrol each client from their files, then yield each probe's scores in order. Higher is more alike."""
     spec, models = TRAITS[trait], ModelStore(home_folder(home))
-    if matcher and not models.current(matcher_kind(matcher, spec)):
-        raise InputError(f"{matcher} is not installed", "Run `biostation models fetch`.")
+    if matcher and not models.current(kind := matcher_kind(matcher, spec)):
+        raise kind.not_installed()
     if any(isinstance(files, str) for files in (probes, *enrol.values())):
         raise InputError("A file stands where a list of files belongs", "Put it in a list.")
     galleries: dict[str, dict[str, Arrays]] = {}  # by model, as the two kinds of pen have a matcher each

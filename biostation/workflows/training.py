@@ -17,7 +17,7 @@ from biostation.edge.modalities.matcher import Matcher
 from biostation.edge.modalities.trait import Trait
 from biostation.edge.verifier.decision import FILE_DEVICE
 from biostation.edge.verifier.home import Home, home_folder
-from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.models import ModelStore, matcher_kind
 from biostation.edge.verifier.replay import replay_digests
 
 
@@ -47,7 +47,7 @@ def train(
 ) -> Training:
     """Fit and install a trait's model and calibration. Clients who are enrolled already keep the model they have."""
     spec, cohort, models = TRAITS[trait], Path(folder), ModelStore(home_folder(home))
-    people, model, enrolment_samples = read_cohort(cohort, spec, models, matcher, progress, notice)
+    people, model, enrolment_samples = read_cohort(cohort, spec, models, matcher, progress, notice, not thresholds_only)
     if trait == "signature" and not any(person.forged for person in people):
         cause = f"{cohort}: there are no skilled forgeries, and a signature threshold must hold against them"
         raise InputError(cause, "Add them to each writer's folder as f01.csv, f02.csv and so on.")
@@ -78,13 +78,26 @@ def train(
 
 
 def read_cohort(
-    folder: Path, trait: Trait, models: ModelStore, matcher: str | None, progress: Progress, notice: Notice
+    folder: Path,
+    trait: Trait,
+    models: ModelStore,
+    matcher: str | None,
+    progress: Progress,
+    notice: Notice,
+    to_train: bool = False,
 ) -> tuple[list[Person], Matcher[Any], int]:
     """The people, the model that takes their samples, and how many samples each enrols with."""
+    kind = matcher_kind(matcher, trait) if matcher else None
+    untrained = kind({}) if kind and kind.starts_untrained and to_train else None
+    if kind and not (untrained or models.current(kind)):
+        raise kind.not_installed()
     people = _read_people(list_cohort(folder, trait), trait, progress, notice)
     if not people:
         raise InputError(f"{folder}: nobody has two usable {trait.name} files", "Give each person several samples.")
-    model = models.default(trait, people[0].genuine[0], matcher)
+    first = people[0].genuine[0]
+    if kind and not isinstance(first, kind.sample_types):
+        raise InputError(f"{folder}: {matcher} takes no {type(first).__name__}", "See `biostation models list`.")
+    model = untrained or models.default(trait, first, matcher)
     if any(not isinstance(s, model.sample_types) for person in people for s in (*person.genuine, *person.forged)):
         raise InputError(f"{folder}: the files come from different kinds of sensor", "Use one kind at a time.")
     typical = sorted(len(person.genuine) for person in people)[len(people) // 2]

@@ -11,6 +11,7 @@ from typing import ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from biostation.core.arrays import unpack_arrays
+from biostation.core.errors import InputError
 from biostation.core.progress import Progress, no_progress
 from biostation.core.samples import Arrays, Floats, Sample
 
@@ -45,9 +46,27 @@ class Matcher(ABC, Generic[SampleT]):
         return cls(unpack_arrays(cls.shipped_background.read_bytes()) if cls.shipped_background else {})
 
     @classmethod
+    def not_installed(cls) -> InputError:
+        """The error for a home that has no model of this matcher."""
+        if not cls.starts_untrained:
+            return InputError(f"{cls.name} is not installed", "Run `biostation models fetch`.")
+        command = f"biostation train {cls.name.partition('-')[0]} FOLDER --matcher {cls.name}"
+        return InputError(f"{cls.name} has not been trained, and no weights ship with it", f"Run `{command}`.")
+
+    @classmethod
     def train(cls, people: Mapping[str, Sequence[SampleT]], progress: Progress = no_progress) -> Self:
         """Fit a background model to a cohort, the same each time, passing over unusable samples."""
         return cls.shipped()
+
+    @classmethod
+    def train_against(
+        cls,
+        people: Mapping[str, Sequence[SampleT]],
+        forgeries: Mapping[str, Sequence[SampleT]],
+        progress: Progress = no_progress,
+    ) -> Self:
+        """As `train`, for a cohort that may hold forgeries of its people. Most matchers have no use for them."""
+        return cls.train(people, progress)
 
     @cached_property
     def model_id(self) -> str:

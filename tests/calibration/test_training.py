@@ -42,7 +42,13 @@ def test_the_fitted_line_is_the_true_likelihood_ratio():
 
 
 @pytest.mark.parametrize(
-    "kind", [k for t in TRAITS.names() for k in TRAITS[t].matchers if not k.fetched and k.name != "vein-unit"]
+    "kind",
+    [
+        k
+        for t in TRAITS.names()
+        for k in TRAITS[t].matchers
+        if not (k.fetched or k.starts_untrained) and k.name != "vein-unit"
+    ],
 )
 def test_each_shipped_model_has_its_starter_calibration_for_test_homes_only(tmp_path, kind):
     store, matcher = ModelStore(tmp_path), kind.shipped()

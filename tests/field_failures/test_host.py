@@ -152,7 +152,8 @@ def features_or_none(matcher, sample):
 def test_row_24_nan_or_infinity_in_a_sample_is_refused_or_counts_as_no_reading(value):
     """Only a depth pixel and a vendor's quality figure have a "no reading", which is 0."""
     for trait, sample in samples_with_decimals():
-        matchers = [kind.shipped() for kind in TRAITS[trait].matchers if isinstance(sample, kind.sample_types)]
+        kinds = [kind for kind in TRAITS[trait].matchers if not kind.starts_untrained]
+        matchers = [kind.shipped() for kind in kinds if isinstance(sample, kind.sample_types)]
         for matcher, (name, place) in itertools.product(matchers, places_in(sample)):
             expected = features_or_none(matcher, spoilt(sample, name, place, 0)) if name in MAY_BE_MISSING else None
             assert features_or_none(matcher, spoilt(sample, name, place, value)) == expected, (matcher.name, name)

@@ -53,7 +53,7 @@ def list_models(home: HomeOption = None, as_json: JsonOption = False) -> None:
     if as_json:
         print_json(statuses)
     else:
-        rows = ((s.trait, s.matcher, s.model_id or "not fetched", "yes" if s.default else "") for s in statuses)
+        rows = ((s.trait, s.matcher, s.model_id or "not installed", "yes" if s.default else "") for s in statuses)
         print_table(("trait", "matcher", "model", "default"), rows)
 
 
