@@ -17,7 +17,7 @@ COLOURS = {Verdict.PASS: "green", Verdict.WARNING: "yellow", Verdict.FAIL: "bold
 
 
 def print_diagnosis(diagnosis: Diagnosis) -> None:
-    print(_text(diagnosis).plain, flush=True)
+    print("\n".join(part.plain for part in (_subjects(diagnosis), *_raised(diagnosis), _counts(diagnosis))), flush=True)
 
 
 def show_live(rounds: Iterator[tuple[Diagnosis, bool]], *, as_json: bool) -> None:
@@ -26,8 +26,7 @@ def show_live(rounds: Iterator[tuple[Diagnosis, bool]], *, as_json: bool) -> Non
         if sys.stdout.isatty() and not as_json:
             with Live(auto_refresh=False) as live:
                 for diagnosis, complete in rounds:
-                    state = "Ctrl-C ends the watch." if complete else "Listening..."
-                    live.update(_text(diagnosis).append(f"\n{diagnosis.made_at:%H:%M:%S} UTC. {state}"), refresh=True)
+                    live.update(live_view(diagnosis, complete=complete), refresh=True)
         shown = None
         for diagnosis in (diagnosis for diagnosis, complete in rounds if complete):
             raised = [(each.subject, each.check) for each in diagnosis.raised]
@@ -39,8 +38,14 @@ def show_live(rounds: Iterator[tuple[Diagnosis, bool]], *, as_json: bool) -> Non
             shown = raised
 
 
-def _text(diagnosis: Diagnosis) -> Text:
-    """A line for each subject, then each finding that is raised."""
+def live_view(diagnosis: Diagnosis, *, complete: bool) -> Text:
+    """What is raised comes first, as a small terminal cuts the end off."""
+    state = "Ctrl-C ends the watch." if complete else "Listening..."
+    heading = _counts(diagnosis).append(f" {diagnosis.made_at:%H:%M:%S} UTC. {state}\n")
+    return Text("\n").join([heading, *_raised(diagnosis), _subjects(diagnosis)])
+
+
+def _subjects(diagnosis: Diagnosis) -> Text:
     by_subject: dict[str, list[Finding]] = {}
     for finding in diagnosis.findings:
         by_subject.setdefault(finding.subject, []).append(finding)
@@ -49,13 +54,21 @@ def _text(diagnosis: Diagnosis) -> Text:
         verdict = worst(findings)
         figures = ", ".join(filter(None, map(_figure, findings)))
         text.append(f"{verdict:8}", COLOURS[verdict]).append(_line(f"{subject:{width}}  {figures}"))
+    return text
+
+
+def _raised(diagnosis: Diagnosis) -> Iterator[Text]:
     for finding in diagnosis.raised:
-        text.append(f"\n{finding.verdict.upper():8}", COLOURS[finding.verdict])
-        text.append(_line(f"{finding.subject}, {finding.check}: {finding.cause}.")).append(
-            _line(f"{'':8}{finding.remedy}")
+        yield Text.assemble(
+            (f"{finding.verdict.upper():8}", COLOURS[finding.verdict]),
+            _line(f"{finding.subject}, {finding.check}: {finding.cause}."),
+            _line(f"{'':8}{finding.remedy}"),
         )
+
+
+def _counts(diagnosis: Diagnosis) -> Text:
     counts = Counter(finding.verdict for finding in diagnosis.findings)
-    return text.append("\nChecks: " + ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict) + ".")
+    return Text("Checks: " + ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict) + ".")
 
 
 def _figure(finding: Finding) -> str:

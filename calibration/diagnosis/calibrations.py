@@ -1,6 +1,7 @@
 """Whether each sensor has its correction, and each trait its models and thresholds."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from biostation.core.config import Config
 from biostation.core.errors import BiostationError, InputError
 from biostation.core.settings.fusion import BUILT_IN_RULES
 from biostation.drivers import DRIVERS
-from biostation.drivers.corrections import KIND_OF_DRIVER, CalibrationStore, Sensor, SensorCalibration
+from biostation.drivers.corrections import KIND_OF_DRIVER, CalibrationStore, Kind, Sensor, SensorCalibration
 from biostation.drivers.slot_unit import SlotUnit
 from biostation.edge.modalities import TRAITS
 from biostation.edge.verifier.home import MODELS_NAME
@@ -37,18 +38,39 @@ def calibration_findings(folder: Path, device: DeviceSurvey, most_days: float, *
     except InputError as error:
         yield found.fails(error.cause, remedy)
         return
+    store, sensor = CalibrationStore(folder), Sensor(device.health.driver, device.serial_number or "")
+    if current:
+        found = found.model_copy(update={"measured": f"version {current.version} of {current.made_at:%Y-%m-%d}"})
+    if failed := _failed_last(store, sensor, kind):
+        yield _with_failure(found, failed, remedy)
+        return
     if current is None:
-        tried = bool(CalibrationStore(folder).versions(Sensor(device.health.driver, device.serial_number or ""), kind))
-        cause = f"This {device.device_model} has no calibration{': it failed, or was rolled back' if tried else ''}"
+        tried = bool(store.versions(sensor, kind))
+        cause = f"This {device.device_model} has no calibration{': it was rolled back' if tried else ''}"
         yield found.warns(cause, remedy) if live or tried else found.skipped("none")
         return
     days = (wall_time() - current.made_at) / timedelta(days=1)
-    found = found.model_copy(update={"measured": f"version {current.version} of {current.made_at:%Y-%m-%d}"})
     found = found.warns(f"The calibration of {name} is {days:.0f} days old", remedy, when=days > most_days)
     for drift in current.drift:
         cause = f"The {drift.name} of {name} moved by {drift.measured} between its last two calibrations"
         found = found.warns(cause, drift.remedy, when=not drift.passed)
     yield found
+
+
+def _failed_last(store: CalibrationStore, sensor: Sensor, kind: Kind) -> SensorCalibration | None:
+    with suppress(InputError):  # a damaged one that is not in use tells nothing
+        if (versions := store.versions(sensor, kind)) and not (last := store.read(sensor, kind, versions[-1])).passed:
+            return last
+    return None
+
+
+def _with_failure(found: Finding, failed: SensorCalibration, remedy: str) -> Finding:
+    """An older calibration stays in use, but is no evidence any more. With too little to fit, nothing is known."""
+    missed = [check for check in failed.checks if not check.passed]
+    figures = "; ".join(f"{check.name} {check.measured}, not {check.tolerance}" for check in missed)
+    cause = f"The last calibration of {found.subject}, on {failed.made_at:%Y-%m-%d}, failed: {figures}"
+    remedies = " ".join(filter(None, dict.fromkeys([*(check.remedy for check in missed), remedy])))
+    return found.fails(cause, remedies) if failed.correction else found.warns(cause, remedies)
 
 
 def models_finding(folder: Path, config: Config, traits: set[str]) -> Finding:

@@ -48,7 +48,7 @@ def survey_findings(folder: Path, config: Config, survey: Survey, *, live: bool)
         remedy = "Mend the broker's finding if there is one, or read why in `journalctl -u biostation -n 50`."
         yield found.fails("The service is not connected to its broker", remedy, when=not survey.broker_healthy)
     if not survey.devices:
-        found = Finding(subject=STATION, check=Check.PRESENCE, measured="none")
+        found = Finding(subject=STATION, check=Check.PRESENCE, measured="no device")
         yield found.warns("No device is configured", "Plug the sensors in and run `biostation setup`.")
     for device in survey.devices:
         yield from device_findings(device, survey.load, config.checks)

@@ -22,7 +22,7 @@ from biostation.core.progress import Notice, no_notice
 from biostation.edge.station import supervision
 from biostation.edge.station.desk_lock import desk_held, desk_holder
 from biostation.edge.station.lender import ROUND_EVERY_S, Lender
-from biostation.edge.verifier.home import Home, config_of, home_folder
+from biostation.edge.verifier.home import CONFIG_NAME, FIRST_BOOT_NAME, VAULT_NAME, Home, config_of, home_folder
 from biostation.workflows.chores import Chore, doing
 from biostation.workflows.devices import setup_of, setups_of
 from biostation.workflows.doctor.checks import backup_findings, centre_findings, station_findings, survey_findings
@@ -44,6 +44,14 @@ def watch(home: Path | None = None, notice: Notice = no_notice) -> Iterator[tupl
         yield from examination.rounds()
 
 
+def _config_of_station(folder: Path) -> Config:
+    """A mistyped folder must not become a test home, which would pass and then stand in the way of setup."""
+    config = config_of(folder)
+    if not any((folder / name).exists() for name in (CONFIG_NAME, VAULT_NAME, FIRST_BOOT_NAME)):
+        raise InputError(f"There is no station in {folder}", "Run `biostation setup`, or name its folder with --home.")
+    return config
+
+
 @dataclass
 class _Examination:
     folder: Path
@@ -58,7 +66,7 @@ class _Examination:
         examination = cls(folder)
         with ExitStack() as resources:
             with examination._checking(Check.CONFIGURATION, "valid"):
-                examination.config = config_of(folder)
+                examination.config = _config_of_station(folder)
             if config := examination.config:
                 with examination._checking(Check.VAULT, "opens"):
                     home = Home.open(folder, notice=notice)

@@ -149,4 +149,23 @@ def test_a_calibration_that_is_old_has_drifted_is_damaged_or_failed(home):
     next(home.folder.glob("sensors/**/0002.json")).write_text("{")
     assert only_finding(home, FREE_PORTS + PEN).startswith("fail calibration: ")
     CalibrationStore(home.folder).roll_back(pen, "pen", 0)
-    assert only_finding(home, FREE_PORTS + PEN).endswith("has no calibration: it failed, or was rolled back")
+    assert only_finding(home, FREE_PORTS + PEN).endswith("has no calibration: it was rolled back")
+
+
+def test_a_failed_calibration_is_raised_although_an_older_one_is_in_use(home):
+    def calibrate(value, fitted=True):
+        checks = [Check(name="offset", value=value, most=1, remedy="Clean the tip.")]
+        correction = PenCorrection(lightest=0.0, span=1.0) if fitted else None
+        made = {"made_at": datetime(2999, 1, 2, tzinfo=UTC), "source": "simulated", "method": "made up"}
+        CalibrationStore(home.folder).add(
+            pen, SensorCalibration(kind="pen", correction=correction, checks=checks, **made)
+        )
+        return only_finding(home, FREE_PORTS + PEN)
+
+    (home.folder / "station.toml").write_text(FREE_PORTS + PEN + CHECKS)
+    pen = Sensor("neo-pen", examine(home.folder).devices[0].serial_number)
+    cause = "The last calibration of pen, on 2999-01-02, failed: offset 3, not at most 1"
+    assert calibrate(0) == ""
+    assert calibrate(3) == f"fail calibration: {cause}"
+    assert calibrate(3, fitted=False) == f"warning calibration: {cause}"
+    assert calibrate(0) == ""
