@@ -18,6 +18,7 @@ from biostation.workflows.backups.making import (
     make_backup,
     no_backup_folder,
     no_recovery_key,
+    out_of_reach,
     own_backups,
 )
 
@@ -44,6 +45,7 @@ def backup_problems(home: Home) -> list[BiostationError]:
     problems: list[BiostationError] = []
     if key_status(vault).rotation_unfinished:
         problems.append(VaultError("A rotation of the key was cut short", "Run `biostation keys rotate` again."))
+    problems += filter(None, (out_of_reach(home, each) for each in destinations(vault).folders))
     if folder is None:
         return problems + [no_backup_folder()] * vault.live
     if not has_recovery_key(vault):

@@ -68,6 +68,8 @@ class RecoveryKey:
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        if path.name.upper().startswith(KEY_PREFIX) and not path.exists():  # a message must not repeat it
+            raise InputError("That is the recovery key itself, not a file", "Name a file that holds it, or be asked.")
         content = read_bytes(path, most_megabytes=1)
         try:
             return cls.parse(content.decode("ascii", errors="ignore"))  # which reads UTF-16 too: the key is ASCII

@@ -8,7 +8,7 @@ import typer
 
 from biostation.cli.guards import confirm, existing_home
 from biostation.cli.options import HomeOption, JsonOption
-from biostation.cli.output import print_json
+from biostation.cli.output import print_json, warn
 from biostation.core.errors import InputError
 
 app = typer.Typer()
@@ -24,7 +24,7 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Back up the vault, configuration, models and calibrations. The station may be running."""
-    from biostation.workflows.backups.making import forget_folder, make_backup
+    from biostation.workflows.backups.making import forget_folder, make_backup, out_of_reach
 
     with existing_home(home) as opened:
         if forget:
@@ -34,6 +34,8 @@ def backup(
         else:
             result = made = make_backup(opened, to)
             told = f"Wrote {made.file} ({made.size_bytes / 1e6:.1f} MB). A restore needs the .removals file beside it."
+            if problem := out_of_reach(opened, made.file.parent):
+                warn(str(problem))
     if as_json:
         print_json(result)
     else:

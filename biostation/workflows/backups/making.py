@@ -1,7 +1,9 @@
 """`backup`: one consistent copy of a home, while the station runs."""
 
 import os
-from contextlib import closing
+import shlex
+import stat
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,6 +80,20 @@ def forget_folder(vault: Vault, folder: Path) -> None:
     if folder not in known:
         raise InputError(f"{folder} has had no backup", f"Name one that has: {', '.join(map(str, known)) or 'none'}.")
     vault.atomically(lambda: _change_destinations(vault, drop=folder))
+
+
+def out_of_reach(home: Home, folder: Path) -> VaultError | None:
+    """Root can back up into a folder where the service cannot write, whose list would then miss later erasures."""
+    with suppress(OSError):  # a folder that is away is another problem
+        owner, status = home.folder.stat().st_uid, folder.stat()
+        if owner not in (0, status.st_uid) and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+            quoted = shlex.quote(str(folder))
+            return VaultError(
+                f"The station may not write in {folder}, so the backups there will not learn of later erasures",
+                f"If it is for backups alone, run `chown -R {owner} {quoted}`. "
+                f"To give it up, run `biostation backup --forget {quoted}`.",
+            )
+    return None
 
 
 def no_recovery_key() -> InputError:

@@ -1,7 +1,9 @@
+import os
 import shutil
 import threading
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -235,3 +237,30 @@ def test_a_backup_needs_a_recovery_key_and_a_place_outside_the_home(home):
         make_backup(home)
     with pytest.raises(InputError, match="inside the home"):
         make_backup(home, home.folder / "backups")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root")
+def test_a_folder_that_root_has_made_is_reported_until_it_is_the_services(home, key, tmp_path):
+    os.chown(home.folder, 994, 994)
+    make_backup(home)
+    [problem] = backup_problems(home)
+    assert f"chown -R 994 {tmp_path / 'backups'}" in problem.remedy
+    os.chown(tmp_path / "backups", 994, 994)
+    assert backup_problems(home) == []
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root")
+def test_roots_backup_leaves_every_file_to_the_service(home, key, tmp_path, monkeypatch):
+    monkeypatch.setattr("pathlib.Path.owner", lambda path: "biostation")
+    (tmp_path / "backups").mkdir()
+    for path in (home.folder, *home.folder.rglob("*"), tmp_path / "backups"):
+        os.chown(path, 994, 994)
+    make_backup(home)
+    assert {path.stat().st_uid for path in (*home.folder.rglob("*"), *tmp_path.glob("backups/*"))} == {994}
+
+
+def test_a_recovery_key_in_place_of_its_file_is_not_repeated(home):
+    typed = make_recovery_key(home.vault)
+    with pytest.raises(InputError, match="key itself") as refused:
+        RecoveryKey.read(Path(typed))
+    assert typed not in str(refused.value)
