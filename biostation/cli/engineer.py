@@ -54,7 +54,7 @@ def _print_figures(calibration: SensorCalibration, *, briefly: bool) -> None:
     def row(check: Check) -> list[str]:
         result = "FAIL" if not check.passed else "pass" if check.tolerance else ""
         change = drift.get(check.name)
-        moved = f"{change.value:+.2g}{'' if change.passed else ' DRIFT'}" if change else ""
+        moved = f"{float(f'{change.value:.2g}'):+g}{'' if change.passed else ' DRIFT'}" if change else ""
         return [check.name, check.measured, check.tolerance, result, moved]
 
     attention = {check.name for check in failed + drifted}

@@ -32,6 +32,7 @@ def thresholds(
         standings = site.apply() if apply else site.standings()
         if export:
             site.export(export)
+            warn(f"Wrote {export}.")
     if as_json:
         return print_json(standings)
     if standings.gathered:
@@ -50,7 +51,6 @@ def thresholds(
     else:
         print("No scores yet. They gather when a client who consents to calibration is verified, and staff approve.")
     print()
-    ready = "in use" if apply else "ready for --apply"
     print_table(
         ("activity", "target FMR", "traits", "state"),
         (
@@ -58,7 +58,11 @@ def thresholds(
                 a.activity,
                 f"{a.target_fmr:g}",
                 a.traits,
-                ready if a.ready else f"needs {a.more_people} more people or so",
+                "in use"
+                if a.in_use
+                else "ready for --apply"
+                if a.ready
+                else f"needs {a.more_people} more people or so",
             )
             for a in standings.activities
         ),

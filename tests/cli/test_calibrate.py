@@ -127,6 +127,8 @@ def test_pictures_of_another_size_are_not_applied(cli, station, tmp_path):
         ("imu --device pen", "takes no calibration of kind imu"),
         ("pen --device nib", "no device called 'nib'"),
         ("imu --from missing.csv", "missing.csv"),
+        ("imu --from .", "Give one file"),
+        ("target camera board.png", "ends in .pdf"),
         ("depth --from wall.png", "its distance is not given"),
         ("camera --corners nine", "not two whole numbers"),
         ("camera --square-mm nan", "no board of"),

@@ -43,6 +43,9 @@ class Target(StrEnum):
     MICROPHONE = "microphone"
 
 
+TARGET_SUFFIXES = {Target.CAMERA: ".pdf", Target.GAZE: ".html", Target.MICROPHONE: ".wav"}
+
+
 @calibrate.command("all")
 def everything(dry_run: DryRun = False, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Every sensor in turn, with the usual options. Simulated ones need nobody."""
@@ -159,6 +162,8 @@ def target(
     from biostation.calibration.sensors import targets
     from biostation.core.storage import write_atomically
 
+    if file.suffix.lower() != (suffix := TARGET_SUFFIXES[kind]):
+        raise InputError(f"{file} would not open under that name", f"Name a file that ends in {suffix}.")
     if kind is Target.CAMERA:
         write_atomically(file, targets.board_pdf(_board(corners, square_mm, charuco)))
     else:

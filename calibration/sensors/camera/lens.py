@@ -103,6 +103,12 @@ def _distinct(seen: Sequence[View]) -> list[View]:
 
 
 def _coverage(board: Board, views: Sequence[View]) -> list[Check]:
+    if not views:
+        remedy = (
+            f"No board of {board.columns} x {board.rows} inner corners was found. Count the corners where four squares "
+            "meet, one fewer than the squares, and give --corners. A board with markers needs --charuco."
+        )
+        return [Check(name="different views", value=0, least=FEWEST_VIEWS, remedy=remedy)]
     thirds = [(3 * view.corners_px / view.size_px).clip(0, 2).astype(int) for view in views]
     reached = {PLACES[3 * row + column] for each in thirds for column, row in each}
     missing = ", ".join(place for place in PLACES if place not in reached)

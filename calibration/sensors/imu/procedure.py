@@ -71,8 +71,8 @@ class ImuProcedure(Procedure):
         return replace(fit, checks=[*fit.checks, clock])
 
     def from_files(self, sources: Sequence[Source]) -> Fit:
-        if len(sources) != 1:
-            raise InputError("An inertial unit is calibrated from one unbroken recording", "Give one --from.")
+        if len(sources) != 1 or sources[0].path.is_dir():
+            raise InputError("An inertial unit is calibrated from one unbroken recording", "Give one file with --from.")
         [source] = sources
         if source.recorded:
             session = Session(only(source.samples(Motion, read_motion, ()), "recording"))

@@ -67,3 +67,9 @@ def test_the_print_is_a_sheet_of_a4_or_is_refused():
     assert (float(width) / 72 * 25.4, float(height) / 72 * 25.4) == pytest.approx((297, 210))
     with pytest.raises(InputError, match="does not fit"):
         board_pdf(Board(square_mm=60))
+
+
+def test_a_board_that_is_never_found_is_blamed_on_its_count():
+    [check] = fit_lens(Board(10, 7), []).checks
+    assert not check.passed
+    assert "one fewer than the squares" in check.remedy
