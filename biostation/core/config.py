@@ -16,7 +16,7 @@ from biostation.core.settings.http import HttpSettings
 from biostation.core.settings.mqtt import MqttSettings
 from biostation.core.settings.retention import RetentionSettings
 from biostation.core.settings.simulator import SimulatorSettings
-from biostation.core.validation import Strict, validated
+from biostation.core.validation import NAME_PATTERN, Strict, validated
 
 
 class Activity(Strict):
@@ -58,7 +58,7 @@ STANDARD_ACTIVITIES = {
 
 class Config(Strict):
     format: Literal[1] = 1
-    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")] = "station"  # in topics and signed results
+    name: Annotated[str, Field(pattern=NAME_PATTERN)] = "station"  # in topics and signed results
     key_file: Path | None = None
     default_activity: str = "standard"
     activities: dict[str, Activity] = Field(default_factory=dict)  # beside the standard ones, or in their place

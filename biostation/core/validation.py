@@ -1,10 +1,13 @@
 """Settings and stored documents, checked field by field."""
 
-from typing import TypeVar
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from biostation.core.errors import InputError
+
+NAME_PATTERN, NAME_RULE = r"^[A-Za-z0-9_-]{1,64}$", "up to 64 letters (A to Z), digits, - and _"
 
 
 class Strict(BaseModel):
@@ -23,9 +26,14 @@ def validated(model: type[Model], values: object, where: str) -> Model:
     except ValidationError as error:
         problems = []
         for problem in error.errors():
-            key = ".".join(map(str, problem["loc"]))
-            reason = (
-                "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
-            )
+            key, reason = ".".join(map(str, problem["loc"])), _reason(problem)
             problems.append(f"{key}: {reason}" if key else reason)
         raise InputError(f"{where}: {'; '.join(problems)}", "Correct it and try again.") from None
+
+
+def _reason(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "extra_forbidden":
+        return "unknown key"
+    if problem.get("ctx", {}).get("pattern") == NAME_PATTERN:
+        return f"a name has {NAME_RULE}"
+    return str(problem["msg"]).removeprefix("Value error, ")

@@ -11,10 +11,8 @@ from pydantic import Field
 from biostation.core.config import Config, read_toml
 from biostation.core.errors import InputError
 from biostation.core.files.content import read_text
-from biostation.core.validation import Strict, validated
+from biostation.core.validation import NAME_PATTERN, NAME_RULE, Strict, validated
 from biostation.edge.sessions.accounts import LONGEST_PASSWORD, SHORTEST_PASSWORD
-
-NAME_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 
 
 class SetupTable(Strict):
@@ -56,7 +54,7 @@ def read_answers(path: Path) -> Answers:
 
 def check_name(name: str) -> None:
     if not re.fullmatch(NAME_PATTERN, name):
-        raise InputError(f"{name!r} cannot be a name", "Use up to 64 letters, digits, - and _.")
+        raise InputError(f"{name!r} cannot be a name", f"Use {NAME_RULE}.")
 
 
 def checked_password(password: str) -> str:

@@ -140,7 +140,11 @@ def _named(driver: str, at: str, fitting: list[Found]) -> Found:
     for found in fitting:
         if Path(found.place).resolve() == Path(at).resolve():
             return found
-    remedy = f"Choose {_listed(fitting)}." if fitting else "Plug it in; `biostation devices` lists the places."
+    remedy = (
+        f"Plug it in, or choose {_listed(fitting)}."
+        if fitting
+        else "Plug it in; `biostation devices` lists the places."
+    )
     raise Unbindable(f"There is no {driver} at {at}", remedy)
 
 

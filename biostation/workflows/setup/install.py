@@ -67,6 +67,8 @@ class Installation:
         compile_kernels(layout, {DRIVERS[driver].trait for driver in summary.devices.values()}, changes, notice)
         if layout.root:
             system.start(layout, changes)
+        if self._live and not self._file.config.backups.folder:
+            changes.left_to_do.append(f"Set `folder` under [backups] in {self._file.path}, and run this again.")
         self._make_secrets(summary)  # last, so that no failure can keep them from being shown
         return summary
 

@@ -20,8 +20,8 @@ def bind_device(
     file = StationFile.of_station(home)
     before = file.devices.get(name, {})
     if not (driver := driver or before.get("driver")):
-        remedy = f"Add it with --driver, or rebind one of: {', '.join(file.devices) or 'none'}."
-        raise InputError(f"There is no device called {name!r}", remedy)
+        others = f", or rebind one of: {', '.join(file.devices)}" if file.devices else ""
+        raise InputError(f"There is no device called {name!r}", f"Add it with --driver{others}.")
     if "simulator" in before:
         raise InputError(f"{name} is simulated", f"Remove its table from {file.path} first.")
     settings = dict(before) if before.get("driver") == driver else {"driver": driver}

@@ -164,3 +164,13 @@ def test_the_service_owns_its_home_and_backups_also_after_roots_commands(setup, 
     subprocess.run([*BIOSTATION, "accounts", "list", "--home", root / HOME], check=True, capture_output=True)
     assert [path.name for path in (root / HOME).rglob("*") if path.lstat().st_uid != owner] == ["hard"]
     assert outside.stat().st_uid == 0
+
+
+def test_backups_are_left_to_do_until_they_have_a_folder(setup, answers, tmp_path):
+    assert any("[backups]" in line for line in setup().json["left_to_do"])
+    named = setup("--from", answers(f'[backups]\nfolder = "{tmp_path / "backups"}"'))
+    assert not any("[backups]" in line for line in named.json["left_to_do"])
+
+
+def test_a_name_is_refused_in_plain_words(setup, answers):
+    assert "name: a name has up to 64 letters" in setup("--from", answers('name = "Harbour Street"')).err
