@@ -57,7 +57,7 @@ class SiteThresholds:
                 details = {"model_id": each.model_id, "device_model": each.device_model, "data": each.data}
                 self._home.vault.record_event("thresholds applied", details=details | {"by": getpass.getuser()})
                 self._models.calibrate(each)
-        return standings
+        return self.standings()
 
     def export(self, path: Path) -> None:
         """This site's scores and all that it has imported."""
@@ -110,5 +110,6 @@ class SiteThresholds:
                 gathered.append(Gathered(*counts, note=error.cause))
             else:
                 gathered.append(Gathered(*counts, fitted.equal_error_rate, fitted.lowest_fmr))
-        activities = readiness(self._home.config, calibrations, people)
+        installed = [each for names in alike for each in self._models.calibrations(*names, live=True)]
+        activities = readiness(self._home.config, calibrations, installed, people)
         return Standings(self._signer.key_id, gathered, activities), calibrations

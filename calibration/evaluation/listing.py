@@ -10,6 +10,8 @@ from biostation.calibration.trials import Trial
 from biostation.core.samples import Floats
 from biostation.edge.fusion.attempts import Flags, Labels, rows_by_label
 
+FEWEST_LEVELS = 10  # of a score that is more than a verdict
+
 
 @dataclass(frozen=True, eq=False)
 class Listing:
@@ -34,6 +36,13 @@ class Listing:
     @property
     def forged(self) -> Flags:
         return ~self.genuine & (self.clients is not None) & (self.clients == self.persons)
+
+    @property
+    def likely_failure_score(self) -> float | None:
+        """A lowest score that recurs, far below all the rest, such as -1 among fractions."""
+        values, counts = np.unique(self.scores[~np.isnan(self.scores)], return_counts=True)
+        apart = len(values) > FEWEST_LEVELS and counts[0] > 1 and values[1] - values[0] > np.ptp(values[1:]) / 2
+        return float(values[0]) if apart else None
 
     def renumbered(self) -> Self:
         """The nth person is called n, so that sets of unrelated people pair up into chimeras."""

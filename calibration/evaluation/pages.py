@@ -113,6 +113,8 @@ def _choice(comparison: Comparison, fmr: float, fusion_file: str) -> Section:
         why = "These trials are too few to show that any rule holds the target, so the default stays."
     elif comparison.chosen == DEFAULT_RULE:
         why = "No rule that held the target referred fewer clients than this default, beyond what chance explains."
+    else:
+        why += " It was picked for its results on these very trials, so expect slightly worse ones."
     how = (
         "This is what a station would have done, with all its safety rules and with thresholds that were set on other "
         'people. "FMR at most" is the one-sided 95% upper bound. These trials can show an FMR down to '
@@ -139,9 +141,11 @@ def _ranking(study: Study, comparison: Comparison) -> Section:
     how = (
         "Each method was fitted on half the people and tested on the others, both ways round. The first columns place "
         "the threshold on the tested scores; the station's columns do not. Where intervals overlap, the order is "
-        f"largely chance. {comparison.earlier_visits} genuine attempts were set aside for user-dependent methods to "
-        "learn from. A missing score is a refusal only where no other trait was given."
+        "largely chance. A missing score is a refusal only where no other trait was given. A station refers more "
+        "clients than the first columns suggest, as it also wants two traits that each speak for the client."
     )
+    if count := comparison.earlier_visits:
+        how += f" {count} genuine attempts were set aside for user-dependent methods to learn from."
     section = Section("All methods, best first", [how])
     alone = [ALONE.format(name) for name in study.halves.tested.names]
     shown = [name for name in dict.fromkeys([comparison.chosen, *best, *alone]) if name in study.fused]

@@ -41,6 +41,7 @@ BOB_HEADINGS = {2: "genuine score", 4: "client person probe score", 5: "client m
 LABELS = dict.fromkeys("1 +1 1.0 true yes y genuine mated target client match".split(), True)  # noqa: SIM905
 LABELS |= dict.fromkeys("0 -1 0.0 false no n impostor imposter nonmated nontarget nonmatch".split(), False)  # noqa: SIM905
 _NUMBER = re.compile(r"[-+]?([\d.,]*\d\.?(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_NUMBER_PADDING = re.compile(r"^0+(?=\d+$)|(?<=\d)\.0$")  # that a spreadsheet takes off, or pandas adds
 _QUALITY_OF = re.compile(r"(.+?)[\W_]*quality|quality[\W_]*(.+)", re.IGNORECASE)
 
 
@@ -138,10 +139,11 @@ def _identities(table: Table) -> tuple[Flags, Labels | None, Labels | None, Labe
 
 
 def _require_one_spelling(table: Table, names: set[str]) -> None:
-    """Taken for two people, `Ada` and `ada` would turn genuine trials into false matches."""
+    """Taken for two people, `Ada` and `ada`, or `007` and `7`, would turn genuine trials into false matches."""
     spellings: dict[str, str] = {}
     for name in sorted(names):
-        if (first := spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)) != name:
+        plain = _NUMBER_PADDING.sub("", unicodedata.normalize("NFKC", name).casefold())
+        if (first := spellings.setdefault(plain, name)) != name:
             raise InputError(f"{table.path}: {name!r} may or may not be {first!r}", "Spell each person one way.")
 
 

@@ -67,10 +67,16 @@ class Calibration(Strict):
     def belief_log_odds(self, scores: ArrayLike) -> Floats:
         return self._capped(self.doubt.log_odds(scores))
 
-    def impostor_score(self, shares: Floats, *, rounded_up: bool = True) -> Floats:
-        """The score of the impostor whom only this share of impostors beat; unbounded past the data."""
-        points = [np.inf, *self.tail_scores] if rounded_up else [*self.tail_scores, -np.inf]
-        return np.array(points)[np.searchsorted(self.tail_shares, shares)]
+    def impostor_score(self, shares: Floats) -> Floats:
+        """The score of the impostor whom only this share of impostors beat, rounded up; unbounded past the data."""
+        return np.array([np.inf, *self.tail_scores])[np.searchsorted(self.tail_shares, shares)]
+
+    def impostor_score_within(self, shares: Floats, heights: ArrayLike) -> Floats:
+        """The same, at a height from 0 to 1 between the tail's two nearest points, or a point and the cap."""
+        points = self.log_likelihood_ratio([np.inf, *self.tail_scores, -np.inf])
+        above = np.searchsorted(self.tail_shares, shares)
+        high, low = points[above], points[above + 1]
+        return np.asarray((low + heights * (high - low) - self.intercept) / self.slope)
 
     def _capped(self, log_odds: Floats) -> Floats:
         """Trials that cannot show an error rate below r cannot show odds beyond 1 / r."""

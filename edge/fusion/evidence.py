@@ -15,6 +15,8 @@ from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.fusion.station_rule import StationRule
 
 IMPOSTOR_DRAWS = 16_384
+TRIES_BETWEEN_POINTS = 2
+PERSONAL_SHARE_OF_TARGET = 0.5  # one client's rule can be so narrow that few measured impostors tell how many pass it
 ROUNDING_MARGIN = 1e-9
 
 
@@ -110,20 +112,24 @@ class Panel:
         Plain draws would hardly ever reach a rate like 1e-6, so the draws lean into the tail and are weighted back.
         """
         lean = 1 + math.log(1 / target_fmr) / (2 * self.sources)
-        uniform = 1 - np.random.default_rng(0).random((self.sources, IMPOSTOR_DRAWS))
+        random = np.random.default_rng(0)
+        uniform = 1 - random.random((self.sources, IMPOSTOR_DRAWS))
         shares = dict(zip(self._members(), uniform**lean, strict=True))
-        # A tail is known only at some points, and a fitted rule may fall where a score rises: the worse side counts.
-        roundings = (True,) if self.rule in BUILT_IN_RULES else (True, False)
-        fused = [
-            self.fuse([w.calibration.impostor_score(shares[w.source], rounded_up=up) for w in self.witnesses])
-            for up in roundings
-        ]
-        return np.max(fused, axis=0), (lean * uniform ** (lean - 1)).prod(axis=0) / IMPOSTOR_DRAWS
+        weights = (lean * uniform ** (lean - 1)).prod(axis=0) / IMPOSTOR_DRAWS
+        if self.rule in BUILT_IN_RULES:
+            return self.fuse([w.calibration.impostor_score(shares[w.source]) for w in self.witnesses]), weights
+
+        def fused_at(height: Callable[[], ArrayLike]) -> Floats:
+            return self.fuse([w.calibration.impostor_score_within(shares[w.source], height()) for w in self.witnesses])
+
+        # A tail is known only at some points, and a fitted rule may peak anywhere between two: the worst try counts.
+        inside = [partial(random.random, IMPOSTOR_DRAWS)] * TRIES_BETWEEN_POINTS
+        return np.max([fused_at(height) for height in (lambda: 0.0, lambda: 1.0, *inside)], axis=0), weights
 
     def _limits(self, target_fmr: float) -> tuple[float, float]:
         if self.fitted is None or not self.fitted.personal:
             return _remembered_limits(self, target_fmr)
-        return self._own_limits(target_fmr)
+        return self._own_limits(PERSONAL_SHARE_OF_TARGET * target_fmr)
 
     @cached_property
     def _own_limits(self) -> Callable[[float], tuple[float, float]]:

@@ -98,16 +98,19 @@ def _hurdles(activity: Activity, panel: Panel, weighing: Weighing) -> dict[Reaso
 
 
 def _panel(claim: Claim, scored: Sequence[Hearing], fitted: StationRule | None) -> Panel:
-    """The most fitting calibrations or, if they are too small for the target, the largest. Scores play no part."""
+    """The first that supports the target. Scores play no part.
 
-    def panel_of(calibrations: Sequence[Calibration]) -> Panel:
-        sources = [TRAITS[hearing.result.trait].source for hearing in scored]
-        return Panel(tuple(map(Witness, sources, calibrations)), claim.fusion, fitted)
-
-    fitting = panel_of([hearing.calibrations[0] for hearing in scored])
-    if not scored or fitting.supports(claim.activity.target_fmr):
-        return fitting
-    return panel_of([min(hearing.calibrations, key=lambda found: found.lowest_fmr) for hearing in scored])
+    The most fitting calibrations go before the largest, and a fitted rule before the likelihood ratio.
+    """
+    sources = [TRAITS[hearing.result.trait].source for hearing in scored]
+    fitting = [hearing.calibrations[0] for hearing in scored]
+    largest = [min(hearing.calibrations, key=lambda found: found.lowest_fmr) for hearing in scored]
+    panels = [
+        Panel(tuple(map(Witness, sources, calibrations)), claim.fusion, rule)
+        for rule in (fitted, None)
+        for calibrations in (fitting, largest)
+    ]
+    return next((panel for panel in panels if scored and panel.supports(claim.activity.target_fmr)), panels[1])
 
 
 def _judge(claim: Claim, traits: Sequence[TraitResult], panel: Panel, weighing: Weighing | None) -> tuple[Reason, str]:

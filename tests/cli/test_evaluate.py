@@ -1,7 +1,11 @@
 import pytest
 
 import biostation
+from biostation.edge.fusion.station_rule import StationRule
+from biostation.edge.verifier.models import ModelStore
+from biostation.edge.verifier.rules import rule_file
 from biostation.workflows.demo.cast import SyntheticPerson
+from biostation.workflows.service.warm_up import warm_up
 from tests.gaussian_scores import write_scores
 from tests.people import enrolment_of, save, visit_of
 
@@ -55,6 +59,17 @@ def test_what_a_rule_learns_of_a_client_goes_with_them(cli, evaluation, tmp_path
         station.enrol("ada", enrolment_of(1), **CHECKED)
         assert station.home.vault.fusion_profile("ada") is None
     assert models == {path: path.read_bytes() for path in models}
+
+
+def test_the_warm_up_loads_the_rule_and_outlives_its_absence(cli, evaluation, tmp_path, monkeypatch, caplog):
+    home, rehearsed = tmp_path / "home", []
+    cli("fusion", "install", evaluation.fusion_file, "--method", "gaussian-adapted")
+    monkeypatch.setattr(StationRule, "learn", lambda rule, *_: rehearsed.append(rule.name))
+    warm_up(home, ModelStore(home), [])
+    assert rehearsed == ["gaussian-adapted"]
+    rule_file(home, "gaussian-adapted").unlink()
+    warm_up(home, ModelStore(home), [])
+    assert "is not installed" in caplog.text
 
 
 def test_a_rule_that_is_not_installed_decides_nothing(tmp_path):

@@ -3,8 +3,10 @@ import pytest
 
 import biostation
 from biostation.core.samples import Motion
-from biostation.edge.vault import Purpose
+from biostation.edge.vault import Purpose, Standing
 from biostation.edge.verifier.continuous.trust import LASTS_S
+from biostation.edge.verifier.decision import Origin, Presentation
+from biostation.workflows import continuous
 from biostation.workflows.continuous import Wearer
 from biostation.workflows.demo.cast import SyntheticPerson
 from tests.people import enrolment_of
@@ -83,6 +85,27 @@ def test_withdrawal_ends_it_and_destroys_what_was_learnt(wearer, station):
     assert changes(events) == [(False, "consent_withdrawn")]
     with pytest.raises(biostation.InputError, match="not been learnt"):
         next(wearer.follow(resting(1), fingers(OWNER)))
+
+
+@pytest.mark.parametrize("removal", ["erasure", "new enrolment"])
+def test_trust_and_what_was_learnt_go_with_the_templates(wearer, station, removal):
+    events = wearer.follow(resting(60), fingers(OWNER))
+    assert next(events).trusted
+    if removal == "erasure":
+        station.erase("ada")
+    else:
+        station.enrol("ada", enrolment_of(1, ["fingerprint"]), mode="replace", id_checked=True, consent=True)
+    assert changes(events) == [(False, "consent_withdrawn")]
+    assert not list(station.home.vault.records(Purpose.CONTINUOUS))
+
+
+@pytest.mark.parametrize(("failures", "first"), [(2, (True, "fingerprint")), (3, (False, "locked_out"))])
+def test_a_fingerprint_alone_forgives_no_failure_at_the_desk(wearer, station, monkeypatch, failures, first):
+    [finger] = fingers(OWNER)
+    monkeypatch.setattr(continuous, "_finger_of", lambda _: Presentation("fingerprint", finger, "", Origin.LIVE))
+    station.home.vault.set_standing("ada", Standing(failures))
+    assert changes(wearer.follow(resting(3), [finger]))[0] == first
+    assert station.client("ada").standing.failures == failures
 
 
 def test_learning_needs_consent_and_enough_steady_walking(station):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -6,13 +7,15 @@ import pytest
 import biostation
 from biostation.core.clock import wall_time, wall_time_from
 from biostation.edge.modalities.matcher import Features
-from biostation.edge.vault import EnrolMode, StoredTemplate
+from biostation.edge.vault import EnrolMode, Standing, StoredTemplate
 from biostation.edge.verifier import gallery, identification
 from biostation.edge.verifier.adaptation import MOST_SHIFT_NATS
-from biostation.edge.verifier.decision import Origin
+from biostation.edge.verifier.decision import Origin, Presentation
 from biostation.edge.verifier.enrolment import Duplicate
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.probe import Probe
+from biostation.edge.verifier.register import Summons
+from biostation.edge.verifier.vault_register import VaultRegister
 from biostation.workflows.demo.cast import SyntheticPerson
 from tests.people import enrolment_of, visit_of
 
@@ -74,6 +77,31 @@ def test_one_person_is_not_enrolled_twice_unless_the_operator_insists(station):
     assert station.enrol("eve", enrolment_of(1, TRAITS), distinct=True, **CHECKED).duplicate_check == "overruled"
     found = station.identify(visit_of(1, traits=TRAITS))
     assert (bool(found), found.finding, sorted(found.matches)) == (False, "several", ["bob", "eve"])
+
+
+def test_a_client_who_is_locked_out_does_not_pass_for_their_twin(station):
+    def at_the_desk(attempt):
+        summons = Summons("", None, frozenset((trait, "file") for trait in TRAITS), at_desk=True)
+        given = [Presentation(trait, sample, trait) for trait, sample in visit_of(1, attempt, TRAITS).items()]
+        return VaultRegister(station.home, ModelStore(station.home.folder)).search.identify(summons, given)
+
+    station.home.vault.set_standing("bob", Standing(failures=99))
+    assert at_the_desk(1).finding == "nobody"
+    station.enrol("twin", afresh(1), distinct=True, **CHECKED)
+    assert at_the_desk(2).finding == "several"
+
+
+def test_a_replay_does_not_pass_for_a_twin(station):
+    assert station.verify("bob", visit_of(1, traits=TRAITS))
+    station.enrol("twin", afresh(1), distinct=True, **CHECKED)
+    assert station.identify(visit_of(1, traits=TRAITS)).finding == "several"
+
+
+def test_a_poor_enrolment_lowers_the_quality_of_every_score(station):
+    vault = station.home.vault
+    held = [replace(each, quality=0.25) for each in vault.templates("ada")]
+    vault.enrol("ada", held, mode=EnrolMode.REPLACE, operator="op", digests=())
+    assert {each.quality for each in station.verify("ada", visit_of(0, traits=TRAITS)).traits} == {0.5}
 
 
 def test_the_gallery_follows_the_vault(station):

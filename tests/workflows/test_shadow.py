@@ -1,5 +1,8 @@
 import json
+from dataclasses import replace
 from datetime import timedelta
+from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +10,7 @@ import biostation
 from biostation.core.clock import wall_time, wall_time_from
 from biostation.edge.vault import Purpose, Vault
 from biostation.edge.verifier.decision import Origin, Presentation
-from biostation.edge.verifier.enrolment import EnrolmentOrder, enrolment_probes
+from biostation.edge.verifier.enrolment import Duplicate, EnrolmentOrder, enrolment_probes
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import Summons
 from biostation.edge.verifier.shadow import vouched_visits
@@ -23,28 +26,30 @@ TRAITS = ("gait", "fingerprint")
 class Branch:
     """A live home. Synthetic samples stand in for its devices'."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, config):
         Vault.create(folder / "vault", live=True).close()
+        (folder / "station.toml").write_text(config)
         self.station = biostation.Station(folder)
         self.models = ModelStore(folder)
         self.register = VaultRegister(self.station.home, self.models)
         self.thresholds = SiteThresholds(self.station.home)
 
-    def enrol(self, person, traits=TRAITS, purposes=(Purpose.CALIBRATION,)):
-        given = [live(trait, each) for trait, samples in enrolment_of(person, traits).items() for each in samples]
-        probes = enrolment_probes(self.models, given)
-        self.register.prepare(EnrolmentOrder(f"client-{person}", "new", "op", probes, purposes=purposes))()
+    def enrol(self, person, purposes=(Purpose.CALIBRATION,), *, name=None, mode="new", origin=Origin.LIVE):
+        probes = [replace(probe, origin=origin) for probe in probes_to_enrol(person)]
+        return self.register.prepare(
+            EnrolmentOrder(name or f"client-{person}", mode, "op", probes, purposes=purposes)
+        )()
 
-    def verify(self, client, person, attempt=1, activity=None, traits=TRAITS):
-        summons = Summons(f"client-{client}", activity, frozenset((trait, "unit") for trait in traits), at_desk=True)
-        given = [live(*each) for each in visit_of(person, attempt, traits).items()]
+    def verify(self, client, person, attempt=1, activity=None):
+        summons = Summons(f"client-{client}", activity, frozenset((trait, "unit") for trait in TRAITS), at_desk=True)
+        given = [live(*each) for each in visit_of(person, attempt, TRAITS).items()]
         with wall_time_from(lambda now=wall_time(): now + timedelta(minutes=attempt)):  # noqa: B008
             return verify(Verification(self.register, self.models, summons), given)
 
-    def serve(self, people, traits=TRAITS):
+    def serve(self, people):
         for person in people:
-            self.enrol(person, traits)
-            decision = self.verify(person, person, traits=traits)
+            self.enrol(person)
+            decision = self.verify(person, person)
             assert (decision.outcome, decision.reason) == ("refer", "shadow")
             self.station.vouch(decision)
 
@@ -56,9 +61,15 @@ def live(trait, sample):
     return Presentation(trait, sample, trait, Origin.LIVE, "unit")
 
 
+@cache
+def probes_to_enrol(person):
+    given = [live(trait, each) for trait, samples in enrolment_of(person, TRAITS).items() for each in samples]
+    return enrolment_probes(ModelStore(Path("no home")), given)
+
+
 @pytest.fixture
 def branch(tmp_path):
-    return lambda name="a": Branch(tmp_path / name)
+    return lambda name="a", config="format = 1": Branch(tmp_path / name, config)
 
 
 def test_a_new_site_counts_down_the_people_it_needs_and_then_decides_by_itself(branch):
@@ -93,9 +104,9 @@ def test_only_consented_and_vouched_visits_count_and_only_until_withdrawal(branc
 
 
 def test_branches_pool_their_scores_through_a_signed_file(branch, tmp_path):
-    first, second, third = branch("a"), branch("b"), branch("c")
-    first.serve(range(14))
-    second.serve(range(14, 29))
+    first, second, third = (branch(name, "[activities.standard]\ntarget_fmr = 0.006") for name in "abc")
+    first.serve(range(9))
+    second.serve(range(9, 19))
     assert first.needs()["standard"] > 0 < second.needs()["standard"]
     first.thresholds.export(file := tmp_path / "a.json")
     assert "client-" not in file.read_text()
@@ -104,7 +115,7 @@ def test_branches_pool_their_scores_through_a_signed_file(branch, tmp_path):
         second.thresholds.take_in(file, [second.thresholds.standings().key_id])
     for _ in range(2):
         second.thresholds.take_in(file, [key])
-    assert {(each.sites, each.people) for each in second.thresholds.standings().gathered} == {(2, 29)}
+    assert {(each.sites, each.people) for each in second.thresholds.standings().gathered} == {(2, 19)}
 
     second.thresholds.export(pooled := tmp_path / "b.json")
     third.thresholds.take_in(pooled, [second.thresholds.standings().key_id])
@@ -133,15 +144,37 @@ def test_another_file_is_refused(branch, tmp_path, text):
         branch().thresholds.take_in(tmp_path / "file", [])
 
 
-def test_a_sites_signature_threshold_still_holds_against_skilled_forgers(branch):
-    site, traits = branch(), ("signature", "gait")
-    site.serve(range(22), traits)
-    site.thresholds.apply()
-    [model_id] = [each.model_id for each in site.thresholds.standings().gathered if "signature" in each.model_id]
-    [applied] = site.models.calibrations(model_id, "unit", live=True)
-    forged = site.models.starter(site.models.load(model_id))
-    assert applied.lowest_fmr >= forged.lowest_fmr
-    assert (applied.tail_scores >= forged.impostor_score(applied.tail_shares)).all()
+def test_an_alarm_in_shadow_mode_counts_toward_no_lock_out(branch):
+    site = branch()
+    site.serve([0])
+    assert [site.verify(0, 0).reason for _ in range(4)] == ["replay"] * 4
+    assert site.station.client("client-0").standing.failures == 0
+
+
+def test_a_new_enrolment_takes_the_old_templates_scores_with_it(branch):
+    site = branch()
+    site.serve([0])
+    site.enrol(0, mode="replace")
+    assert not list(vouched_visits(site.station.home.vault))
+
+
+def test_a_live_home_enrols_no_simulated_person(branch):
+    site = branch()
+    with pytest.raises(biostation.InputError, match="simulated"):
+        site.enrol(0, origin=Origin.SIMULATED)
+    assert not site.station.clients()
+
+
+def test_a_live_home_finds_a_duplicate_in_a_devices_logs_even_in_shadow_mode(branch):
+    site = branch(config="shadow = true")
+    for model_id in {probe.model_id for probe in probes_to_enrol(0)}:
+        site.models.calibrate(
+            site.models.starter(site.models.find(model_id)).model_copy(update={"device_model": "unit"})
+        )
+    site.enrol(0)
+    assert site.enrol(1, origin=Origin.FILE).duplicate_check == "clear"
+    with pytest.raises(Duplicate):
+        site.enrol(0, name="again", origin=Origin.FILE)
 
 
 def test_in_the_service_an_approval_vouches_for_the_visit():

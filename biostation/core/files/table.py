@@ -20,6 +20,7 @@ MOST_TITLE_LINES = 100
 SEPARATORS = (",", ";", "\t", "|")  # else spaces
 
 _BRACKETED = re.compile(r"(.*)[(\[](.*)[)\]]\W*")
+_GAPS = frozenset({"", "NA", "N/A", "#N/A", "NULL"})  # as R, Excel and databases write them
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d*)?") for mark, other in (".,", ",.")}
 
@@ -82,7 +83,7 @@ class Table:
         return factors.pop() if factors else None
 
     def numbers(self, column: Column, *, gaps_allowed: bool = False) -> Floats:
-        """The numbers as written. With `gaps_allowed`, an empty cell or NaN is NaN; otherwise it is an error."""
+        """The numbers as written. With `gaps_allowed`, an empty cell, NaN or NA is NaN; otherwise it is an error."""
         cells = self.texts(column)
         decimal, grouping = self._number_marks
         values = np.empty(len(cells))
@@ -91,7 +92,7 @@ class Table:
             if not plain.isascii():
                 plain = _SPACED_THOUSANDS.sub("", plain).replace("\N{MINUS SIGN}", "-")
             try:
-                values[row] = float(plain.replace(decimal, ".") or "nan")
+                values[row] = float("nan" if cell.upper() in _GAPS else plain.replace(decimal, "."))
             except ValueError:
                 raise self.error_at(row, f"{column.name} is {cell[:40]!r}, not a number") from None
         unusable = np.abs(values) > 1e30 if gaps_allowed else ~(np.abs(values) <= 1e30)

@@ -65,6 +65,31 @@ def test_a_client_with_weak_visits_does_not_open_the_door(name):
     assert not rule.method.clients_
 
 
+@pytest.mark.parametrize("usual_evidence", [1.0, 3.0, 3.5])
+def test_a_steady_clients_narrow_peak_beyond_a_small_sites_tail_holds_the_target(usual_evidence):
+    rule, profile, target = rule_of("gaussian-local"), None, 3e-4
+    for _ in range(REMEMBERED_VISITS):
+        profile = rule.learn(profile, dict.fromkeys(SOURCES[:2], usual_evidence))
+    witnesses = tuple(Witness(SOURCES[i], gaussian_calibration(SEPARATIONS[i], 22, i)) for i in range(2))
+    panel = Panel(witnesses, FusionSettings(rule=rule.name), rule.for_client(profile))
+    lean = 1.5
+    scores = np.random.default_rng(1).normal(lean, size=(2, 100_000))
+    weights = np.exp(lean**2 / 2 - lean * scores).prod(axis=0)
+    passed = accepted(Activity(target_fmr=target), panel, panel.weigh(scores, np.ones_like(scores), target))
+    assert np.mean(weights * passed) <= target
+
+
+def test_a_target_beyond_a_clients_own_rule_is_left_to_the_likelihood_ratio():
+    rule, small = rule_of("gaussian-adapted"), [gaussian_calibration(SEPARATIONS[i], 22, i) for i in range(2)]
+    rule = rule.for_client(rule.learn(None, dict.fromkeys(SOURCES[:2], 3.5)))
+    results = [TraitResult(trait, Status.SCORED, Origin.LIVE, score=5.0, quality=1.0) for trait in SOURCES[:2]]
+    hearings = [Hearing(result, [calibration]) for result, calibration in zip(results, small, strict=True)]
+    for target, decided_by in ((1e-2, "gaussian-adapted"), (3e-4, "likelihood-ratio")):
+        claim = Claim("ada", "standard", Activity(target_fmr=target), FusionSettings(rule=rule.name), test=False)
+        decision = decide(claim, hearings, rule)
+        assert (decision.outcome, decision.rule) == ("accept", decided_by)
+
+
 def test_a_trait_that_the_rule_does_not_know_leaves_it_to_the_likelihood_ratio():
     witnesses = tuple(map(Witness, ("voice", "vein"), calibrations()))
     panel = Panel(witnesses, FusionSettings(rule="gmm"), rule_of("gmm"))
