@@ -16,6 +16,7 @@ from biostation.core.config import Activity
 from biostation.core.errors import InputError
 from biostation.core.progress import Progress, reported
 from biostation.core.samples import Floats
+from biostation.edge.fusion.calibrating import WORST_USEFUL_EER
 from biostation.edge.fusion.features import FEATURE_METHODS
 
 LARGEST_SCORE = 1e30
@@ -51,6 +52,12 @@ def study_alone(listings: Sequence[Listing], fmr: float, threshold: float | None
         notes.append(f"Too few impostor trials to show an FMR of {fmr:g}; the lowest supported: {', '.join(short)}.")
     if backward := [each.name for each in matchers if each.rates.area_under_roc < 0.5]:
         notes.append(f"Impostors score higher than clients in {', '.join(backward)}. For distances, use --distances.")
+    for listing in listings:
+        if (odd := listing.likely_failure_score) is not None:
+            notes.append(
+                f"In {listing.name}, {odd:g} lies far below every other score, which spoils some methods. If it marks "
+                f"a failure to acquire, use --failure-score {odd:g}."
+            )
     return Study(fmr, listings, matchers, notes)
 
 
@@ -58,7 +65,7 @@ def add_fusion(
     study: Study, names: Sequence[str], activities: Mapping[str, Activity], progress: Progress, *, complete_only: bool
 ) -> None:
     """Raises InputError if the scores cannot be joined or are too few. With no `names`, every method that suits."""
-    listings = study.listings
+    listings = _worth_fusing(study)
     nameless = [listing for listing in listings if listing.clients is None]
     if nameless and (len(nameless) < len(listings) or len({(len(e.scores), e.genuine.sum()) for e in nameless}) > 1):
         raise InputError("The lists are not of the same attempts", "Give each file the columns client and person.")
@@ -70,24 +77,43 @@ def add_fusion(
     halves = Halves(joined, with_history=joined.people_known)
     for fold in halves.folds:
         _ = fold.fitting.calibrations  # whose errors name the matcher that has too few trials
-    rivals = _feature_level(study, names, joined, halves, progress)
+    rivals = _feature_level(study, listings, names, joined, halves, progress)
     on_scores = [name for name in names if name not in FEATURE_METHODS] or suited_methods(joined)
     study.comparison, study.fused = compare(halves, on_scores, study.target_fmr, activities, progress, rivals)
     study.joined, study.halves = joined, halves
+    if all(outcome.errors.fnmr == 1 for outcome in study.comparison.outcomes):
+        study.notes.append(
+            "A station that is calibrated on half of these people accepts nobody: they are too few for its targets, or "
+            "give too few traits. Add people, or compare the rules at a higher --fmr."
+        )
     if nameless:
         study.notes.append("The nth genuine or impostor score of each list is taken to be of one attempt.")
     if any(joined.forged):
         study.notes.append("In fused trials every impostor signs with a skilled forgery, and forgeries are reused.")
 
 
+def _worth_fusing(study: Study) -> list[Listing]:
+    """A table often has columns of other numbers, such as a session or an age."""
+    useless = [each.name for each in study.matchers if each.rates.equal_error_rate > WORST_USEFUL_EER]
+    if not useless or len(study.listings) - len(useless) < 2:
+        return list(study.listings)
+    study.notes.append(f"Left out of the fusion, as they do not tell the people apart: {', '.join(useless)}.")
+    return [listing for listing in study.listings if listing.name not in useless]
+
+
 def _feature_level(
-    study: Study, asked: Sequence[str], joined: ScoreSet, halves: Halves, progress: Progress
+    study: Study,
+    listings: Sequence[Listing],
+    asked: Sequence[str],
+    joined: ScoreSet,
+    halves: Halves,
+    progress: Progress,
 ) -> dict[str, Floats]:
     names = [name for name in FEATURE_METHODS if name in asked or not asked]
     if not names or study.cohorts.keys() != FEATURE_TRAITS:
         return {}
     try:
-        scores = feature_scores(names, study.cohorts, study.listings, joined, halves, progress)
+        scores = feature_scores(names, study.cohorts, listings, joined, halves, progress)
     except InputError as error:
         study.notes.append(f"The feature-level methods were left out. {error}")
         return {}

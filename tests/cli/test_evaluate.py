@@ -107,6 +107,16 @@ def test_distances_failures_and_a_given_threshold(cli, tmp_path):
     assert (matcher["failure_to_acquire"], list(matcher["at_threshold"].values())) == (1 / 8, [1, 3, 1, 4])
 
 
+def test_a_failure_mark_is_pointed_out_and_a_column_of_other_numbers_is_not_fused(tmp_path):
+    header, *rows = write_scores(file := tmp_path / "scores.csv", degraded=0).read_text().splitlines()
+    rows[:2] = ["0,1,-99,0,0,1,1,1"] * 2
+    file.write_text("\n".join([f"{header},session", *(f"{row},1" for row in rows)]))
+    found = biostation.evaluate(file, methods=["logistic"], home=tmp_path)
+    assert [note for note in found.notes if "--failure-score" in note] == [found.notes[1]]
+    assert "--failure-score -99" in found.notes[1]
+    assert "session alone" not in [method.name for method in found.fusion.ranking]
+
+
 def test_too_few_people_to_fuse_still_get_their_matchers_figures(cli, tmp_path):
     run = cli("evaluate", write_scores(tmp_path / "few.csv", people=4))
     assert (run.status, "signature" in run.out, "Nothing was fused" in run.err) == (0, True, True)
