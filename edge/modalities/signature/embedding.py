@@ -48,14 +48,8 @@ class _EmbeddingMatcher(Matcher[SampleT]):
         described = [(cls._usable(people[name]), cls._usable(forgeries.get(name, ()))) for name in names]
         pressed = ["pressure" in functions for genuine, _ in described for functions in genuine]
         with_pressure = 2 * sum(pressed) > len(pressed)
-        writers = [
-            [
-                [_series(each, with_pressure) for each in side if "pressure" in each or not with_pressure]
-                for side in sides
-            ]
-            for sides in described
-        ]
-        writers = [[genuine, forged] for genuine, forged in writers if len(genuine) > 1]
+        suited = ([_all_series(side, with_pressure) for side in sides] for sides in described)
+        writers = [(genuine, forged) for genuine, forged in suited if len(genuine) > 1]
         if len(writers) < FEWEST_WRITERS:
             cause = f"Only {len(writers)} writers have two or more usable signatures"
             raise InputError(cause, f"Give signatures of at least {FEWEST_WRITERS} writers.")
@@ -107,6 +101,10 @@ class MotionEmbedding(_EmbeddingMatcher[Motion]):
     name = "signature-motion-embedding"
     sample_types = (Motion,)
     time_functions = staticmethod(motion_features)
+
+
+def _all_series(samples: Sequence[Arrays], with_pressure: bool) -> list[Floats]:
+    return [_series(each, with_pressure) for each in samples if "pressure" in each or not with_pressure]
 
 
 def _series(functions: Arrays, with_pressure: bool) -> Floats:
