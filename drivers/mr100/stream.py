@@ -1,5 +1,7 @@
 """The MR100's live bytes as chunks."""
 
+import math
+
 import numpy as np
 
 from biostation.core.errors import DeviceError, Fault
@@ -8,7 +10,10 @@ from biostation.drivers.chunk import Chunk
 from biostation.drivers.mr100.rows import LONGEST_ROW, MISFIT_REMEDY, SECONDS_PER, STILL_WINDOW, RowLayout
 from biostation.drivers.timing import ClockFit, Counter, ForwardClock
 
-GAP_PERIODS = 2.5  # intervals are uneven, so only a longer one is taken for loss
+EVEN_GAP_PERIODS = 1.5
+UNEVEN_GAP_PERIODS = 2.5  # where intervals vary, only a longer one is taken for loss
+BEAT_TOLERANCE_PERIODS = 0.15
+LEAST_SHARE_ON_BEAT = 0.95
 MOST_UNREADABLE_BYTES = 2000
 
 
@@ -20,19 +25,21 @@ class RowStream:
         self._fit = ClockFit()
         self._unfinished = b"?"  # the port opens in mid-row, and this spoils that row
         self._unreadable_bytes = 0
-        self._last_s: float | None = None
-        self._unchecked = np.empty((0, 4))
+        self._last_s = math.inf
+        self._gap_periods = UNEVEN_GAP_PERIODS
+        self._unchecked: list[Motion] = []
+        self._unchecked_rows = 0
 
     def feed(self, data: bytes, arrival_s: float) -> list[Chunk]:
         rows = self._rows(data)
         if not rows:
             return []
         unit_s = SECONDS_PER[self._layout.time_unit]
-        time_s = np.array([self._forward(self._counter.unwrap(row[0]) * unit_s) for row in rows])
-        acceleration_g = self._layout.to_g(np.array(rows)[:, 1:])
-        self._check_settings(time_s, acceleration_g)
-        station_s = self._fit.station_times(time_s, arrival_s)
-        return [Chunk(Motion(time_s, acceleration_g), station_s, self._lost(time_s), lost_is_exact=False)]
+        stamps_s = [self._forward(self._counter.unwrap(row[0]) * unit_s) for row in rows]
+        motion = Motion(np.array(stamps_s), self._layout.to_g(np.array(rows)[:, 1:]))
+        self._review(motion)
+        station_s = self._fit.station_times(motion.time_s, arrival_s)
+        return [Chunk(motion, station_s, self._lost(stamps_s), lost_is_exact=False)]
 
     def _rows(self, data: bytes) -> list[list[float]]:
         *lines, unfinished = (self._unfinished + data).replace(b"\r", b"\n").split(b"\n")
@@ -44,14 +51,27 @@ class RowStream:
             raise DeviceError(Fault.PROTOCOL, cause, "Check its settings: port, baud and columns.")
         return rows
 
-    def _lost(self, time_s: Floats) -> int:
-        periods = np.diff(time_s, prepend=time_s[0] if self._last_s is None else self._last_s) * self._layout.rate_hz
-        self._last_s = float(time_s[-1])
-        return round(float(np.sum(periods[periods > GAP_PERIODS] - 1)))
+    def _lost(self, stamps_s: list[float]) -> int:
+        lost = 0.0
+        for stamp_s in stamps_s:
+            periods, self._last_s = (stamp_s - self._last_s) * self._layout.rate_hz, stamp_s
+            lost += periods - 1 if periods > self._gap_periods else 0
+        return round(lost)
 
-    def _check_settings(self, time_s: Floats, acceleration_g: Floats) -> None:
-        self._unchecked = np.vstack([self._unchecked, np.column_stack([time_s, acceleration_g])])
-        if len(self._unchecked) >= STILL_WINDOW:
-            if misfit := self._layout.misfit(self._unchecked[:, 0], self._unchecked[:, 1:]):
-                raise DeviceError(Fault.PROTOCOL, f"The settings do not fit the MR100: {misfit}", MISFIT_REMEDY)
-            self._unchecked = np.empty((0, 4))
+    def _review(self, motion: Motion) -> None:
+        """Each full window of rows shows whether the settings fit, and whether the intervals are even."""
+        self._unchecked.append(motion)
+        self._unchecked_rows += len(motion.time_s)
+        if self._unchecked_rows < STILL_WINDOW:
+            return
+        time_s = np.concatenate([each.time_s for each in self._unchecked])
+        if misfit := self._layout.misfit(time_s, np.concatenate([each.acceleration_g for each in self._unchecked])):
+            raise DeviceError(Fault.PROTOCOL, f"The settings do not fit the MR100: {misfit}", MISFIT_REMEDY)
+        self._gap_periods = EVEN_GAP_PERIODS if _is_even(np.diff(time_s) * self._layout.rate_hz) else UNEVEN_GAP_PERIODS
+        self._unchecked, self._unchecked_rows = [], 0
+
+
+def _is_even(periods: Floats) -> bool:
+    """Whether the rows keep to the beat of the usual rate, though some are missing."""
+    beats = np.maximum(np.rint(periods), 1)
+    return bool(beats.min() == 1 and np.mean(abs(periods - beats) < BEAT_TOLERANCE_PERIODS) >= LEAST_SHARE_ON_BEAT)

@@ -44,6 +44,14 @@ def test_stamps_are_repaired_and_gaps_counted(stamps, lost):
 
 
 @pytest.mark.parametrize(
+    ("intervals", "lost"), [([10] * 9 + [20], 20), ([6, 14, 3, 20, 7], 0), ([20], 0)], ids=["even", "uneven", "slow"]
+)
+def test_single_lost_rows_are_counted_only_where_the_beat_is_even(intervals, lost):
+    (chunk,) = RowStream(RowLayout()).feed(rows(np.cumsum(np.resize(intervals, 200))), 1)
+    assert chunk.lost == lost
+
+
+@pytest.mark.parametrize(
     ("wrong", "complaint"),
     [
         ({"counts_per_g": 170}, "2 g while still"),
