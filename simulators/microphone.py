@@ -85,6 +85,9 @@ class MicrophoneSimulator(Simulator[Floats]):
     def _send(self, packets: list[bytes]) -> None:
         self._outlet.write(b"".join(packets))
 
+    def _link_full_s(self) -> float:
+        return self._outlet.full_s
+
 
 def _require_alsa() -> None:
     try:

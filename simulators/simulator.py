@@ -174,8 +174,9 @@ class Simulator(Fallible, Generic[Reading]):
     def _run(self) -> None:
         try:
             while self._plugged_in:
+                presented = self.playing  # asked first: a recording must not be dated before it was presented
                 self._emit(self._resting())
-                if self._scripts:
+                if presented:
                     self._play(self._scripts[0])
                     with self._changed:
                         self._scripts.popleft()
@@ -256,10 +257,14 @@ class Simulator(Fallible, Generic[Reading]):
 
     def _deliver(self, batch: list[bytes]) -> None:
         """While no driver empties the link the device's clock stands still, so that no backlog of rest builds up."""
-        began_s = time.monotonic()
+        began_s, full_s = time.monotonic(), self._link_full_s()
         self._send(batch)
-        if (waited_s := time.monotonic() - began_s) > UNHEARD_S:
-            self._switched_on_s += waited_s
+        if self._link_full_s() - full_s > UNHEARD_S:
+            self._switched_on_s += time.monotonic() - began_s
+
+    def _link_full_s(self) -> float:
+        """Runs while the link is full. Where the link cannot tell, all time counts, also that of a starved process."""
+        return time.monotonic()
 
     def _drops_next(self) -> bool:
         if self._to_pass:

@@ -13,6 +13,7 @@ class Outlet:
         self._descriptor = descriptor
         self._in_use = threading.Lock()
         self._closed = False
+        self.full_s = 0.0  # waited in vain for the other end, without the time in which this process did not run
 
     def write(self, data: bytes) -> None:
         """Waits while the other end is full, so that nothing is lost, and gives up when closed."""
@@ -22,7 +23,8 @@ class Outlet:
                 try:
                     unsent = unsent[os.write(self._descriptor, unsent) :]
                 except BlockingIOError:
-                    select.select([], [self._descriptor], [], CLOSE_CHECK_S)
+                    if not any(select.select([], [self._descriptor], [], CLOSE_CHECK_S)):
+                        self.full_s += CLOSE_CHECK_S
 
     def close(self) -> None:
         self._closed = True

@@ -1,14 +1,18 @@
 import math
 import subprocess
 import sys
+import threading
+import time
 
 import numpy as np
 import pytest
 
 from biostation.core.errors import DeviceError
+from biostation.core.samples import Audio
 from biostation.drivers import make_driver
 from biostation.drivers.microphone import BLOCK_FRAMES, BlockDecoder
 from biostation.simulators.microphone import MicrophoneSimulator
+from tests.drivers.contract import play
 
 
 def blocks(counts, overflowed=False):
@@ -49,3 +53,22 @@ for _ in range(2):
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
     assert (finished.returncode, finished.stdout, finished.stderr) == (0, b"", b"")
+
+
+def test_a_simulator_that_was_starved_loses_none_of_the_next_recording():
+    tone = Audio(0.5 * np.sin(0.1731 * np.arange(16_000), dtype=np.float32), 16_000)
+    with MicrophoneSimulator(math.inf) as simulator, make_driver("microphone", simulator.settings) as driver:
+        send, starved = simulator._send, threading.Event()
+
+        def send_late(packets):
+            simulator._send = send
+            time.sleep(1.8)
+            starved.set()
+            time.sleep(0.3)  # meanwhile the capture begins
+            send(packets)
+
+        simulator._send = send_late
+        assert starved.wait(60)
+        driver.drop_stale()
+        heard = np.concatenate([chunk.sample.waveform for chunk in play(simulator, driver, tone)])
+    assert np.sum(heard**2) == pytest.approx(np.sum(tone.waveform**2), rel=0.01)
