@@ -7,9 +7,10 @@ from enum import StrEnum
 from typing import TypeAlias
 
 from biostation.core.errors import DeviceError
-from biostation.drivers.chunk import MOST_BUFFERED_BYTES, Chunk
+from biostation.drivers.chunk import Chunk
 
 LAPSE_S = 30.0
+MOST_WAITING_BYTES = 64_000_000  # about 2 s of a camera at 30 Hz
 EVENT_BYTES = 200  # what even an empty one takes
 
 
@@ -62,7 +63,7 @@ class Tap:
         with self._lock:
             if self._taken_s is not None and time.monotonic() - self._taken_s > LAPSE_S:
                 self._taken_s, self._waiting, self._bytes = None, [], 0
-            if self._taken_s is not None and self._bytes < MOST_BUFFERED_BYTES:
+            if self._taken_s is not None and self._bytes < MOST_WAITING_BYTES:
                 self._waiting.append(event)
                 self._bytes += _size(event)
             elif self._greeted:

@@ -1,13 +1,18 @@
 """The MCAP file. It has no MCAP chunks, so that a crash costs at most one message and a reader can leap over video."""
 
+import heapq
 import io
+import itertools
 import os
 import secrets
 import struct
-from collections.abc import Container, Iterator
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -54,6 +59,7 @@ class FileWriter:
             label |= {"salt": salt, "proof": keys.proof_of(key)}
             self._cipher = _cipher_of(key)
         try:
+            path.parent.mkdir(parents=True, exist_ok=True)
             self._file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}", "Name a new file in a folder that you can write.") from None
@@ -71,17 +77,24 @@ class FileWriter:
         self._writer.add_message(self._channels[topic], unix_ns, payload, unix_ns, self._count)
         self._count += 1
 
-    def flush(self, *, to_disk: bool) -> None:
+    def flush(self) -> None:
         self._file.flush()
-        if to_disk:
-            os.fsync(self._file.fileno())
+
+    def sync(self) -> None:
+        self.flush()
+        os.fsync(self._file.fileno())
 
     def close(self, *, whole: bool) -> None:
         """A file that is not `whole` is left without its end, as after a crash."""
         with self._file:
             if whole:
                 self._writer.finish()  # type: ignore[no-untyped-call]
-            self.flush(to_disk=True)
+            self.sync()
+
+
+class _Index(NamedTuple):
+    places: Mapping[str, Sequence[int]]  # of each topic's messages in the file, at 8 bytes a message
+    latest_ns: int
 
 
 class FileReader:
@@ -102,23 +115,44 @@ class FileReader:
             return file.read() == MCAP0_MAGIC
 
     def latest_ns(self) -> int:
-        with self._opened() as file:
-            return max((unix_ns for _, _, unix_ns, _ in _messages(file)), default=0)
+        return self._index.latest_ns
 
-    def messages(self, topics: Container[str] | None = None) -> Iterator[tuple[str, int, bytes]]:
-        """The topic, time and payload of each whole message, in the order of writing."""
+    def first(self, topic: str) -> bytes | None:
+        """Its first payload, without a walk through the whole file."""
         with self._opened() as file:
-            for number, topic, unix_ns, length in _messages(file):
-                if topics is None or topic in topics:
-                    payload = file.read(length)
-                    if self._cipher:
-                        payload = self._cipher.decrypt(number.to_bytes(NONCE_BYTES), payload, _context(topic, unix_ns))
-                    yield topic, unix_ns, payload
+            places = (place for place, found, _ in _messages(file) if found == topic)
+            return next((self._read(file, place, topic)[1] for place in places), None)
+
+    def messages(self, topics: Iterable[str]) -> Iterator[tuple[str, int, bytes]]:
+        """The topic, time and payload of each whole message, in the order of writing."""
+        listed = [zip(self._index.places.get(topic, ()), itertools.repeat(topic)) for topic in topics]
+        with self._opened() as file:
+            for place, topic in heapq.merge(*listed):
+                yield topic, *self._read(file, place, topic)
+
+    @cached_property
+    def _index(self) -> _Index:
+        places: defaultdict[str, array[int]] = defaultdict(lambda: array("Q"))
+        latest_ns = 0
+        with self._opened() as file:
+            for place, topic, unix_ns in _messages(file):
+                places[topic].append(place)
+                latest_ns = max(latest_ns, unix_ns)
+        return _Index(dict(places), latest_ns)
+
+    def _read(self, file: BinaryIO, place: int, topic: str) -> tuple[int, bytes]:
+        file.seek(place)
+        _, length = _RECORD.unpack(file.read(_RECORD.size))
+        _, number, unix_ns, _ = _MESSAGE.unpack(file.read(_MESSAGE.size))
+        payload = file.read(length - _MESSAGE.size)
+        if self._cipher:
+            payload = self._cipher.decrypt(number.to_bytes(NONCE_BYTES), payload, _context(topic, unix_ns))
+        return unix_ns, payload
 
     def _label(self) -> dict[str, str]:
         with self._opened() as file:
             if file.read(len(MCAP0_MAGIC)) == MCAP0_MAGIC:
-                for opcode, length in _records(file):
+                for _, opcode, length in _records(file):
                     if opcode == Opcode.METADATA and (found := Metadata.read(_body(file, length))).name == PROFILE:
                         return dict(found.metadata)
         cause = f"{self.path}: not a biostation recording, or cut off before its first record"
@@ -135,34 +169,34 @@ class FileReader:
             raise damaged(self.path) from None
 
 
-def _records(file: BinaryIO) -> Iterator[tuple[int, int]]:
-    """The opcode and length of each whole record, with the file at its body."""
+def _records(file: BinaryIO) -> Iterator[tuple[int, int, int]]:
+    """The place, opcode and length of each whole record, with the file at its body."""
     size, start = os.fstat(file.fileno()).st_size, len(MCAP0_MAGIC)
     file.seek(max(0, size - len(MCAP0_MAGIC)))
     finished = size > start and file.read() == MCAP0_MAGIC
     while start + _RECORD.size <= size:
         file.seek(start)
         opcode, length = _RECORD.unpack(file.read(_RECORD.size))
-        start += _RECORD.size + length
+        place, start = start, start + _RECORD.size + length
         if opcode == Opcode.DATA_END:
             return
         if opcode == _UNWRITTEN or start > size or length > LARGEST_RECORD_BYTES:
             break
-        yield opcode, length
+        yield place, opcode, length
     if finished:
         raise ValueError("the records of a finished file do not lead to its end")
 
 
-def _messages(file: BinaryIO) -> Iterator[tuple[int, str, int, int]]:
-    """The number, topic, time and length of each message, with the file at its payload."""
+def _messages(file: BinaryIO) -> Iterator[tuple[int, str, int]]:
+    """The place, topic and time of each message."""
     topics: dict[int, str] = {}
     number = 0
-    for opcode, length in _records(file):
+    for place, opcode, length in _records(file):
         if opcode == _MESSAGE_OPCODE:
             channel, sequence, unix_ns, _ = _MESSAGE.unpack(file.read(min(length, _MESSAGE.size)))
             if sequence != number:
                 raise ValueError("a message is missing")
-            yield number, topics[channel], unix_ns, length - _MESSAGE.size
+            yield place, topics[channel], unix_ns
             number += 1
         elif opcode == Opcode.CHANNEL:
             found = Channel.read(_body(file, length))

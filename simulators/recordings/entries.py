@@ -71,7 +71,7 @@ def topic_of(device: str, kind: type) -> str:
     return f"/devices/{device}/{STREAMS[DeviceError if issubclass(kind, DeviceError) else kind]}"
 
 
-def pack(content: Header | Event | Session) -> bytes:
+def pack(content: Header | Event | Session | Sample) -> bytes:
     packed: bytes = msgpack.packb(content, default=_plain)
     return packed
 
@@ -79,6 +79,10 @@ def pack(content: Header | Event | Session) -> bytes:
 def unpack(kind: type, payload: bytes) -> Any:
     """Raises one of UNREADABLE."""
     return _READERS[kind](msgpack.unpackb(payload, use_list=False))
+
+
+def unpack_sample(payload: bytes) -> Sample:
+    return _sample(msgpack.unpackb(payload, use_list=False))
 
 
 def _plain(value: object) -> object:

@@ -50,7 +50,7 @@ class Tally:
 
 
 class Recording:
-    """It holds no file open, and needs no closing."""
+    """It holds no file open, and needs no closing. To see more of a file that still grows, open it anew."""
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
@@ -58,10 +58,9 @@ class Recording:
         self.key = self._file.key  # of this file alone
         self.encrypted = self.key is not None
         self.complete = self._file.is_whole()
-        for _, _, payload in self._file.messages([STATION_TOPIC]):
-            self.header: Header = self._unpacked(Header, payload)
-            return
-        raise InputError(f"{self.path}: it was cut off before its first record", "Record again.")
+        if (payload := self._file.first(STATION_TOPIC)) is None:
+            raise InputError(f"{self.path}: it was cut off before its first record", "Record again.")
+        self.header: Header = self._unpacked(Header, payload)
 
     @cached_property
     def duration_s(self) -> float:

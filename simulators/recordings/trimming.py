@@ -43,6 +43,8 @@ def _between(entries: Iterable[Entry], start_s: float, end_s: float) -> Iterator
             if prelude := preludes.pop(entry.device, None):
                 yield from prelude.entries(entry.device)
             yield entry
+    for device, prelude in preludes.items():  # it was silent all through the stretch
+        yield from prelude.entries(device)
 
 
 class _Prelude:

@@ -24,7 +24,12 @@ def new_header(devices: Mapping[str, Document], config: Config | None = None) ->
 
 
 def described(driver_name: str, driver: Driver) -> Document:
-    """For the header. A `SecretStr` is written as stars, so that a replay still has a password to give."""
+    """For the header."""
+    return {"driver": driver_name, "trait": driver.trait, "settings": settings_without_secrets(driver)}
+
+
+def settings_without_secrets(driver: Driver) -> Document:
+    """A `SecretStr` is written as stars, so that a replay still has a password to give."""
     settings = driver.settings
     withheld = {
         name
@@ -32,7 +37,8 @@ def described(driver_name: str, driver: Driver) -> Document:
         if (not field.repr or _WITHHELD_SETTING.search(name))
         and not isinstance(getattr(settings, name, None), SecretStr)
     }
-    return {"driver": driver_name, "trait": driver.trait, "settings": settings.model_dump(exclude=withheld)}
+    document: Document = settings.model_dump(exclude=withheld)
+    return document
 
 
 class EntryWriter(FileWriter):
@@ -40,11 +46,11 @@ class EntryWriter(FileWriter):
         super().__init__(path, encrypt=encrypt)
         self._header = header
         self.write(STATION_TOPIC, header.began_unix_ns, pack(header))
-        self.flush(to_disk=True)
+        self.sync()
 
-    def add(self, entry: Entry) -> None:
+    def message_of(self, entry: Entry) -> tuple[str, int, bytes]:
         unix_ns = max(0, self._header.began_unix_ns + round(1e9 * (entry.time_s - self._header.began_s)))
-        self.write(topic_of(entry.device, type(entry.content)), unix_ns, pack(entry.content))
+        return topic_of(entry.device, type(entry.content)), unix_ns, pack(entry.content)
 
 
 def write_recording(path: Path, header: Header, entries: Iterable[Entry], *, encrypt: bool) -> None:
@@ -52,7 +58,7 @@ def write_recording(path: Path, header: Header, entries: Iterable[Entry], *, enc
     writer = EntryWriter(path, header, encrypt=encrypt)
     try:
         for entry in entries:
-            writer.add(entry)
+            writer.write(*writer.message_of(entry))
     except BaseException:
         path.unlink()
         raise

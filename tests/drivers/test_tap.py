@@ -28,7 +28,7 @@ def test_until_someone_takes_from_it_a_tap_keeps_only_the_greeting():
 
 
 def test_a_full_tap_says_what_it_missed(monkeypatch):
-    monkeypatch.setattr(tap, "MOST_BUFFERED_BYTES", 1000)
+    monkeypatch.setattr(tap, "MOST_WAITING_BYTES", 1000)
     made = greeted_tap()
     made.take()
     for _ in range(3):

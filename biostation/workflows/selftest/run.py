@@ -16,6 +16,7 @@ from biostation.core.progress import Notice, no_notice
 from biostation.edge.verifier.decision import Origin
 from biostation.edge.verifier.home import CONFIG_NAME, config_of
 from biostation.simulators.recordings import Recorder
+from biostation.simulators.recordings.writing import settings_without_secrets
 from biostation.workflows.devices import configured, reserved, setup_of
 from biostation.workflows.power import Power
 from biostation.workflows.selftest.contract import CONTRACT, Clause
@@ -26,7 +27,6 @@ from biostation.workflows.selftest.subject import Breach, CannotTest, Subject
 
 Findings = Sequence[str | Measure | Exception]
 Trials = dict[tuple[str, ...], Callable[[Subject], Findings]]  # by the checks that each gives
-SECRET_SETTING = re.compile("password|secret|token|key|pin", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Tester:
         with reserved(self.home, name, f"a self-test by {getpass.getuser()}", corrected=False) as device:
             subject = Subject(name, device.setup, device.driver, config_of(self.home).checks, self.power, self.ask)
             results = list(self._results(subject))
-            settings = {key: str(value) for key, value in device.driver.settings if not SECRET_SETTING.search(key)}
+            settings = {key: str(value) for key, value in settings_without_secrets(device.driver).items()}
             return DeviceResults(
                 name=name,
                 driver=device.setup.driver,

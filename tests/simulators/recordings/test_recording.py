@@ -1,5 +1,6 @@
 import errno
 import stat
+import threading
 from contextlib import suppress
 
 import msgpack
@@ -12,7 +13,7 @@ from mcap.reader import make_reader
 
 from biostation.core.config import Config
 from biostation.core.errors import BiostationError, InputError
-from biostation.drivers import Chunk, make_driver
+from biostation.drivers import Chunk, make_driver, tap
 from biostation.drivers.chunk import joined
 from biostation.simulators import SIMULATORS
 from biostation.simulators.recordings import Recorder, Recording, container, keys, replay
@@ -21,6 +22,7 @@ from biostation.simulators.recordings.writing import EntryWriter
 from biostation.workflows.recording.overview import overview
 from tests.drivers.contract import read_until
 from tests.recordings import assert_same, record
+from tests.running_station import wait_for
 
 
 @pytest.fixture
@@ -143,10 +145,48 @@ def test_a_full_disk_is_an_error_and_leaves_a_file_that_says_it_is_cut_off(path,
     def fail(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(EntryWriter, "add", fail)
+    monkeypatch.setattr(EntryWriter, "message_of", fail)
     with pytest.raises(BiostationError, match="No space left"):
         record(path, "mr100")
     assert not Recording(path).complete
+
+
+def test_a_device_that_is_slow_to_write_holds_up_no_other(path, monkeypatch):
+    message_of, released = EntryWriter.message_of, threading.Event()
+
+    def slowly(writer, entry):
+        assert entry.device == "quick" or released.wait(60)
+        return message_of(writer, entry)
+
+    monkeypatch.setattr(EntryWriter, "message_of", slowly)
+    with SIMULATORS["mr100"]() as one, SIMULATORS["mr100"]() as other:
+        slow, quick = make_driver("mr100", one.settings), make_driver("mr100", other.settings)
+        with Recorder(path, {"slow": ("mr100", slow), "quick": ("mr100", quick)}), slow, quick:
+            wait_for(lambda: Recording(path).tally("quick").readings)
+            released.set()
+    assert Recording(path).tally("slow").readings
+
+
+def test_a_recording_that_falls_behind_warns_once(path, monkeypatch, caplog):
+    with SIMULATORS["mr100"]() as hip:
+        driver = make_driver("mr100", hip.settings)
+        with Recorder(path, {"hip": ("mr100", driver)}), driver:
+            monkeypatch.setattr(tap, "MOST_WAITING_BYTES", 0)
+            wait_for(lambda: Recording(path).tally("hip").gaps > 2)
+    assert caplog.text.count("has a gap") == 1
+
+
+def test_a_device_that_is_silent_in_a_trimmed_stretch_keeps_its_facts(path, tmp_path):
+    with SIMULATORS["neo-pen"]() as one, SIMULATORS["mr100"]() as other:
+        pen, hip = make_driver("neo-pen", one.settings), make_driver("mr100", other.settings)
+        with Recorder(path, {"pen": ("neo-pen", pen), "hip": ("mr100", hip)}):
+            pen.open()
+            pen.close()
+            with hip:
+                read_until(hip, lambda chunks: len(chunks) > 5)
+    recording = Recording(path)
+    trim(recording, tmp_path / "b.mcap", from_s=recording.duration_s - 1e-6, to_s=np.inf)
+    assert Recording(tmp_path / "b.mcap").device("pen") == recording.device("pen")
 
 
 def test_a_trimmed_stretch_keeps_its_greeting_and_replays(path, tmp_path):
