@@ -62,7 +62,7 @@ def replay_all(
     if not tolerance >= 0:
         raise InputError(f"The tolerance cannot be {tolerance}", "Give 0 or more.")
     recordings = sorted(map(Recording, _files(paths)), key=lambda recording: recording.header.began_unix_ns)
-    found = Regression()
+    found, not_enrolled = Regression(), set[str]()
     with ExitStack() as resources:
         scratch = resources.enter_context(throwaway_home("format = 1"))
         lender = resources.enter_context(_lender(home, scratch)) if home else None
@@ -70,9 +70,10 @@ def replay_all(
             for device in (name for name in recording.devices if replays_exactly(recording, name)):
                 found.devices += 1
                 found.changes += _changes(recording, device, *_digests(recording, device), tolerance=0)
-            for subject, before, after in _sessions_held_again(recording, scratch, lender):
+            for subject, before, after in _sessions_held_again(recording, scratch, lender, not_enrolled):
                 found.sessions += 1
-                found.changes += _changes(recording, subject, _flat(before), _flat(after), tolerance)
+                changes = _changes(recording, subject, _flat(before), _flat(after), tolerance)
+                found.changes += [change for change in changes if change.what == "error"] or changes
     if not (found.devices or found.sessions):
         cause = "The recordings hold neither wire traffic nor a session, so nothing could be compared"
         raise InputError(cause, "Record a session with `biostation verify CLIENT --record FILE`.")
@@ -93,27 +94,36 @@ def _lender(folder: Path, scratch: Home) -> Station:
 
 
 def _sessions_held_again(
-    recording: Recording, scratch: Home, lender: Station | None
+    recording: Recording, scratch: Home, lender: Station | None, not_enrolled: set[str]
 ) -> Iterator[tuple[str, Document, Document]]:
-    """One that asked for no sample, as for a locked-out client, has nothing to replay."""
+    """One that asked for no sample, as for a locked-out client, has nothing to replay.
+
+    `not_enrolled` gains the clients whose enrolment no longer succeeds. Their verifications would only lack them.
+    """
     (scratch.folder / CONFIG_NAME).write_text(tomlkit.dumps(recording.header.config))
     with Station(scratch.folder, key_file=scratch.vault.key_file) as station:
         for number, session in enumerate(recording.sessions, 1):
-            if session.captures:
+            if session.captures and (session.client not in not_enrolled or _is_first_enrolment(session)):
                 _provide_client(station, lender, session, recording.path)
                 try:
                     result: Enrolment | Decision | BiostationError = _hold(station, recording, session)
                 except BiostationError as error:
                     result = error
                 yield f"session {number} ({session.kind} {session.client})", session.outcome, outcome_of(result)
-                if session.kind == "enrol" and "error" not in session.outcome and isinstance(result, BiostationError):
-                    return  # the sessions that follow would only lack their client
+                if isinstance(result, Enrolment):
+                    not_enrolled.discard(session.client)
+                elif _is_first_enrolment(session) and "error" not in session.outcome:
+                    not_enrolled.add(session.client)
+
+
+def _is_first_enrolment(session: Session) -> bool:
+    return session.kind == "enrol" and session.terms.get("mode", EnrolMode.NEW) == EnrolMode.NEW
 
 
 def _provide_client(station: Station, lender: Station | None, session: Session, path: Path) -> None:
     client, vault = session.client, station.home.vault
     is_known = vault.summary(client) is not None
-    if session.kind == "enrol" and session.terms.get("mode", EnrolMode.NEW) == EnrolMode.NEW:
+    if _is_first_enrolment(session):
         if is_known:  # they were erased in between, or the files come from several stations
             vault.erase(client)
     elif is_known:
@@ -122,7 +132,7 @@ def _provide_client(station: Station, lender: Station | None, session: Session, 
         templates, slots = lender.home.vault.templates(client), lender.home.vault.slots(client)
         vault.enrol(client, templates, mode=EnrolMode.NEW, operator=OPERATOR, digests=(), slots=list(slots.items()))
     else:
-        cause = f"{path}: the enrolment of {client!r} is in none of the recordings before it, or no longer succeeds"
+        cause = f"{path}: the enrolment of {client!r} is in none of the recordings before it"
         raise InputError(cause, "Give its recording too, or name the home that holds the client with --home.")
 
 

@@ -72,13 +72,21 @@ def test_a_changed_decision_is_listed(walks, monkeypatch):
     assert [(change.recorded, change.now) for change in changes] == [("accept", "refer")]
 
 
-def test_an_enrolment_that_now_fails_is_a_change_and_hides_no_other_file(walks, monkeypatch):
+def test_an_enrolment_that_now_fails_is_a_change_and_hides_no_other_file(walks, tmp_path, monkeypatch):
     def refuse(*_):
         raise TryAgain("no steps", "Walk.")
 
     for matcher in TRAITS["gait"].matchers:
         monkeypatch.setattr(matcher, "extract", refuse)
-    assert "error" in {change.what for change in replay_all([walks]).changes}
+    recording = Recording(walks)
+    trim(
+        recording,
+        tmp_path / "visit.mcap",
+        from_s=recording.sessions[2].began_s - recording.header.began_s - 1e-6,
+        to_s=math.inf,
+    )
+    assert Recording(tmp_path / "visit.mcap").sessions
+    assert [change.what for change in replay_all([walks, tmp_path / "visit.mcap"]).changes] == ["error"]
 
 
 def test_the_correction_of_that_day_is_applied_again(tmp_path):
