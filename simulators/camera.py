@@ -59,8 +59,8 @@ class _CameraSimulator(FrameSimulator):
         """The reverse of `_raw`."""
 
     @classmethod
-    def require_possible(cls, fault: FaultKind) -> None:
-        super().require_possible(fault)
+    def require_possible(cls, fault: FaultKind, device: str | None = None) -> None:
+        super().require_possible(fault, device)
         if fault is FaultKind.DENIED and os.geteuid() == 0:
             raise InputError("A simulated camera cannot be denied to root", "Run the station as another user.")
 

@@ -59,6 +59,8 @@ class ServiceDesk(StagedDesk, SupervisedDesk):
     def inject(self, device: str, fault: str, size: float | None = None, *, for_s: float | None = None) -> None:
         """It needs a running simulation, except for "hang" and "kill", which strike any device's process."""
         if fault in PROCESS_FAULTS:
+            if size is not None or for_s is not None:
+                raise InputError(f"The fault {fault} takes no size and no duration", "End it with `restore`.")
             self._signal(device, PROCESS_FAULTS[fault])
         else:
             Simulation(self.stage.home).inject(device, fault, size, for_s=for_s)

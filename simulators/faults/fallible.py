@@ -6,8 +6,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from biostation.core.errors import InputError
-from biostation.core.settings.simulator import FaultKind, FaultStep
-from biostation.core.validation import validated
+from biostation.core.settings.simulator import FaultKind, fault_named
 from biostation.simulators.faults import LINK_FAULTS, REFUSALS, Faults
 
 PLUG_FAULTS = REFUSALS | {FaultKind.UNPLUG}
@@ -32,7 +31,7 @@ class Fallible(ABC):
 
     def inject(self, fault: str, size: float | None = None) -> None:
         """The fault lasts until `restore`."""
-        kind = validated(FaultStep, {"fault": fault, "size": size}, f"The fault {fault!r}").fault
+        kind = fault_named(fault, size)
         self.require_possible(kind)
         with self._switching:
             self.faults = {**self.faults, kind: size}
@@ -43,16 +42,16 @@ class Fallible(ABC):
     def restore(self, fault: str | None = None) -> None:
         """End one fault, or all."""
         with self._switching:
-            ended = {kind for kind in self.faults if fault is None or kind is FaultKind(fault)}
+            ended = {kind for kind in self.faults if fault is None or kind is fault_named(fault)}
             self.faults = {kind: size for kind, size in self.faults.items() if kind not in ended}
             if self._on_desk and ended & PLUG_FAULTS:
                 self._replug()
 
     @classmethod
-    def require_possible(cls, fault: FaultKind) -> None:
+    def require_possible(cls, fault: FaultKind, device: str | None = None) -> None:
         if fault not in cls.possible_faults:
             possible = ", ".join(kind for kind in FaultKind if kind in cls.possible_faults)
-            raise InputError(f"{cls.__name__} cannot show the fault {fault}", f"Use one of: {possible}.")
+            raise InputError(f"{device or cls.__name__} cannot show the fault {fault}", f"Use one of: {possible}.")
 
     @property
     def stalled(self) -> bool:

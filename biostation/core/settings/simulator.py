@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from biostation.core.validation import Strict
+from biostation.core.validation import Strict, validated
 
 MOST_FAULT_STEPS = 1000
 
@@ -65,6 +65,11 @@ class FaultStep(Strict):
             if not least <= self.size <= most:
                 raise ValueError(f"the size of {self.fault} is {unit}, from {least} to {most}")
         return self
+
+
+def fault_named(name: str, size: float | None = None) -> FaultKind:
+    """An InputError if there is none, or if it cannot have this size."""
+    return validated(FaultStep, {"fault": name, "size": size}, f"The fault {name!r}").fault
 
 
 class SimulatorSettings(Strict):

@@ -57,9 +57,9 @@ class Simulation:
         from biostation.workflows.simulation.people import cast_of  # slow to import
 
         people = len(cast_of(self.scene))
-        if person is not None and not 1 <= person <= people:
-            raise InputError(f"There is no person {person}", f"Give a number from 1 to {people}.")
-        self._stage.change(person=person)
+        if person is not None and person not in range(1, people + 1):
+            raise InputError(f"There is no person {person!r}", f"Give a number from 1 to {people}.")
+        self._stage.change(person=person and int(person))
 
     def perform(self) -> None:
         """Whoever is at the desk uses every simulated device once, without being asked."""
@@ -92,8 +92,8 @@ class Simulation:
     def run(self, script: FaultScript | str | os.PathLike[str]) -> None:
         """Returns at once. Nothing is begun unless every step is possible."""
         script = script if isinstance(script, FaultScript) else FaultScript.read(script)
-        for step in script.faults:
-            SIMULATORS[self._simulated(step.device).driver].require_possible(step.fault)
+        for device, fault in dict.fromkeys((step.device, step.fault) for step in script.faults):
+            SIMULATORS[self._simulated(device).driver].require_possible(fault, device)
         with self._stage.editing_faults() as (faults, now_s):
             for step in script.faults:
                 steps = faults[step.device] = [each for each in faults.get(step.device, []) if end_s(each) > now_s]

@@ -111,11 +111,16 @@ class _Recorded:
         return 1
 
     def sample(self, person: int, number: int, plays: type[Sample], request: Request) -> Sample | None:
-        if request.device not in self._recording.devices:
+        if (device := self._counterpart(request)) is None:
             return None
-        samples = self._recording.captures(request.device) or self._whole(request.device)
+        samples = self._recording.captures(device) or self._whole(device)
         place = _place(number, samples, self._loop)
         return None if place is None else playable(samples[place], plays)
+
+    def _counterpart(self, request: Request) -> str | None:
+        """The recorded device of the same name, or else the first of the same trait."""
+        names = [name for name, device in self._recording.devices.items() if device.trait == request.trait]
+        return request.device if request.device in names else next(iter(names), None)
 
     def _whole(self, device: str) -> list[Sample]:
         """A series is one sample. Of a camera's frames it is the middle one, so that memory stays small."""

@@ -32,6 +32,8 @@ class Bench:
         """A trait that one of the named devices gives already adds no other."""
         known, chosen = self._known(), dict[str, Device]()
         for want in wanted:
+            if not isinstance(want, str):
+                raise InputError(f"{want!r} is no device's name", 'List them singly, as in devices("gait", "face").')
             name = matching(want, chosen) or matching(want, known)
             if name is None and self.home:
                 cause = f"The bench has no device for {want!r}"

@@ -15,9 +15,11 @@ class RigClock:
     def now(self) -> datetime:
         return (self._stopped_at or datetime.now(UTC)) + self._shift
 
-    def set(self, time: datetime) -> None:
+    def set(self, time: datetime | str) -> None:
+        """Text is in ISO 8601, as in "2031-05-06 09:00Z"."""
+        time = datetime.fromisoformat(time) if isinstance(time, str) else time
         if time.tzinfo is None:
-            raise InputError(f"The time {time} has no time zone", "Give it one, such as tzinfo=UTC.")
+            raise InputError(f"The time {time} has no time zone", "Give it one, such as tzinfo=UTC or a final Z.")
         self._shift = time - (self._stopped_at or datetime.now(UTC))
 
     def advance(self, **span: float) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from biostation.core.samples import Sample
-from biostation.core.settings.simulator import FaultKind
+from biostation.core.settings.simulator import FaultKind, fault_named
 from biostation.edge.modalities import TRAITS
 from biostation.edge.station.attendant import Attendant, Request
 from biostation.edge.station.capture import capture
@@ -50,7 +50,7 @@ class RigDevice:
         """One of the sixteen faults, or "hang" or "kill" for the device's process."""
         if fault in PROCESS_FAULTS or self._desk.player(self.name):
             self._desk.inject(self.name, fault, size, for_s=for_s)
-        elif FaultKind(fault) is not FaultKind.UNPLUG or for_s or self.simulated:
+        elif fault_named(fault, size) is not FaultKind.UNPLUG or for_s or self.simulated:
             pytest.skip(f"{self.name} needs a simulator for this {fault}")
         elif self._power is None:
             pytest.skip(f"{self.name} cannot be unplugged without --rig-power")

@@ -87,6 +87,8 @@ def rig_in(
                 parts.enter_context(borrowed(bench.home, name, "a test rig"))
         source = bench.source and bench.source.resolve()
         parts.enter_context(Stage(home).begun(devices=chosen, seed=bench.seed, source=source))
+        if source:
+            Simulation(home).present(1)  # a mistake in it is found now, and not in the test's first capture
         parts.enter_context(wall_time_from(clock.now))
         station = parts.enter_context(Station(home))
         station.desk = desk = BenchDesk(home, bench).__enter__()  # the station closes it

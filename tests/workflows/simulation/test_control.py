@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from biostation import DeviceError, FaultScript, InputError, Simulation, Station, simulating
-from biostation.core.samples import Motion, PenTrace
+from biostation.core.samples import DepthImage, Motion, PenTrace
 from biostation.edge.station.attendant import Request
 from biostation.edge.vault import Vault
 from biostation.simulators.recordings import Recorder
@@ -70,8 +70,8 @@ def test_a_person_can_perform_unasked_and_leaves_no_sample_behind(tmp_path):
         with opened(simulation.home, "mr100", "a test") as device:
             simulation.perform()
             assert read_until(device.driver, lambda chunks: any(is_moving(chunk.sample) for chunk in chunks))
-        assert list(simulation.home.rglob("*.npz"))  # nobody opened the pen
-    assert not list(simulation.home.rglob("*.npz"))
+        assert list(simulation.home.rglob("*.cue*"))  # nobody opened the pen
+    assert not list(simulation.home.rglob("*.cue*"))
 
 
 def test_the_seed_decides_what_is_given(tmp_path):
@@ -99,7 +99,7 @@ def test_a_data_folder_s_person_runs_out_unless_looped(tmp_path, loop):
 
 
 def test_a_recording_is_served_through_a_simulator_or_exactly(tmp_path):
-    path = tmp_path / "swing.mcap"
+    path = tmp_path / "new folder" / "swing.mcap"
     with (
         simulating(tmp_path / "bench", ["mr100"], speed=math.inf),
         reserved(tmp_path / "bench", "mr100", "a test") as device,
@@ -109,6 +109,7 @@ def test_a_recording_is_served_through_a_simulator_or_exactly(tmp_path):
         play(device.simulator, device.driver, swinging())
     with simulating(home := tmp_path / "home", source=path):
         assert is_moving(next_sample(Stage(home), Motion, WALK))
+        assert is_moving(next_sample(Stage(home), Motion, Request("gait", "named otherwise", "Walk.")))
     with (
         simulating(home, source=path, exact=True, speed=math.inf) as simulation,
         opened(home, "mr100", "a test") as device,
@@ -140,3 +141,30 @@ def test_a_live_home_takes_no_simulation(tmp_path):
     Vault.create(tmp_path / "live" / "vault", live=True).close()
     with pytest.raises(InputError, match="live home"), simulating(tmp_path / "live"):
         pass
+
+
+@pytest.mark.parametrize("person", ["ada", 1.5])
+def test_a_person_is_a_whole_number(tmp_path, person):
+    with simulating(tmp_path, ["mr100"]) as simulation:
+        with pytest.raises(InputError, match="no person"):
+            simulation.present(person)
+        assert simulation.status().person == 1
+
+
+def test_a_loan_that_runs_out_says_so(tmp_path):
+    with (
+        simulating(tmp_path, ["mr100"]),
+        pytest.raises(DeviceError, match="loan of mr100 has expired"),
+        reserved(tmp_path, "mr100", "a test", for_s=2) as device,
+    ):
+        device.driver.open()
+        read_until(device.driver, lambda _: False)
+
+
+def test_a_depth_image_is_played_with_its_lens(tmp_path):
+    pytest.importorskip("pyrealsense2")
+    wall = DepthImage(np.full((120, 160), 777, np.float32), 365.0, (80.0, 60.0))
+    with simulating(tmp_path, ["realsense"]) as simulation, opened(tmp_path, "realsense", "a test") as device:
+        simulation.play("realsense", wall)
+        read = read_until(device.driver, lambda chunks: chunks and abs(chunks[-1].sample.depth_mm[240, 320] - 777) < 20)
+    assert read[-1].sample.depth_mm[240, 320] == pytest.approx(777, abs=20)

@@ -8,10 +8,9 @@ from biostation.simulators.recordings import Recording
 from tests.test_docs import blocks
 
 SNAPSHOT = """
-from datetime import UTC, datetime
-
 import pytest
 
+from biostation import InputError
 from biostation.edge.modalities import TRAITS
 from biostation.workflows.demo.cast import SyntheticPerson
 
@@ -49,10 +48,15 @@ def test_the_dot_is_seeded():
 
 def test_the_broker_and_the_clock(station_clock, broker):
     station_clock.stop()
-    station_clock.set(datetime(2031, 5, 6, tzinfo=UTC))
+    station_clock.set("2031-05-06 00:00Z")
     station_clock.advance(days=1)
     session = broker.verify("ada")
     assert session["outcome"] == "accept" and "2031-05-07T00:00:00" in session["signed"]["payload"]
+
+
+def test_a_hang_has_no_duration(gait_device):
+    with pytest.raises(InputError, match="no duration"):
+        gait_device.inject("hang", for_s=1)
 
 
 def test_that_fails(gait_device):
@@ -129,10 +133,16 @@ def test_other_projects_load_nothing_for_it(tmp_path):
 def test_snapshots_broker_clock_and_a_failure_s_recording(tmp_path):
     found = outcomes(tmp_path, SNAPSHOT)
     assert "were lost" in found.pop("test_that_fails")
-    assert list(found.values()) == ["passed"] * 4
+    assert list(found.values()) == ["passed"] * 5
     (kept,) = (tmp_path / "rig-failures").iterdir()
     recording = Recording(kept)
     assert recording.encrypted and recording.tally("mr100").lost and str(kept) in (tmp_path / "junit.xml").read_text()
+
+
+def test_mistakes_in_a_marker_or_the_data_are_named_before_the_test(tmp_path):
+    tests = "import pytest\n@pytest.mark.devices(['gait'])\ndef test_list(rig): pass\ndef test_data(rig): pass"
+    found = outcomes(tmp_path, tests, "--rig-data=nowhere")
+    assert "List them singly" in found["test_list"] and "nowhere: No such file" in found["test_data"]
 
 
 def test_on_the_bench_nothing_falls_back_to_a_simulator(tmp_path):
