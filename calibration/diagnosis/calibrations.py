@@ -100,7 +100,8 @@ def thresholds_findings(folder: Path, device: DeviceSurvey) -> Iterator[Finding]
     if not device.was_opened or issubclass(DRIVERS[health.driver], SlotUnit):
         return
     current = filter(None, map(models.current, TRAITS[health.trait].matchers))
-    fitted = any(models.calibrations(model.model_id, device.device_model, live=True) for model in current)
+    defaults = {model.sample_types: model for model in reversed(list(current))}.values()
+    fitted = any(models.calibrations(model.model_id, device.device_model, live=True) for model in defaults)
     yield Finding(subject=health.device, check=Check.THRESHOLDS, measured="fitted" if fitted else "none").warns(
         f"No {health.trait} thresholds are fitted for the {device.device_model}, so it gives no evidence yet",
         "Run `biostation calibrate thresholds`, which says how many more people it needs.",
