@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MOST_POINTS = 3000  # of one line
 MOST_FRAMES = 6
 MOST_RUNS = 20
+HASTE = 1.05  # more than any clock is off: a simulator played faster than real time
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ def _section(recording: Recording, device: Document) -> Section:
             step = -(-device["readings"] // MOST_FRAMES)
             _draw_frames(figure, list(itertools.islice(runs, 0, None, step)), began_s)
     elif series_length(first.sample) is not None:
-        with plot(section, "Readings by seconds from the recording's start", (9.0, 3.6)) as figure:
+        caption = "Readings by seconds from the recording's start. What was played fast is drawn at its own pace"
+        with plot(section, caption, (9.0, 3.6)) as figure:
             _draw_series(figure, itertools.islice(runs, MOST_RUNS), began_s)
     return section
 
@@ -102,9 +104,10 @@ def _draw_series(figure: "Figure", runs: Iterable[Chunk], began_s: float) -> Non
     """Columns of one unit share a panel."""
     lines: dict[str, dict[str, list[tuple[Floats, Floats]]]] = {}
     for run in runs:
+        time_s = paced_s(run) - began_s
         for name, values in _columns(run).items():
             unit = "position" if name in ("x", "y") else name.rpartition("_")[2]
-            lines.setdefault(unit, {}).setdefault(name, []).append(_thinned(run.station_time_s - began_s, values))
+            lines.setdefault(unit, {}).setdefault(name, []).append(_thinned(time_s, values))
     panels = figure.subplots(len(lines), sharex=True, squeeze=False)[:, 0]
     for axes, (unit, columns) in zip(panels, lines.items(), strict=True):
         for colour, (name, pieces) in enumerate(columns.items()):
@@ -112,6 +115,16 @@ def _draw_series(figure: "Figure", runs: Iterable[Chunk], began_s: float) -> Non
                 axes.plot(*piece, color=f"C{colour}", linewidth=0.7, label=None if number else name)
         axes.set_ylabel(unit)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def paced_s(run: Chunk) -> Floats:
+    """The station's times, unless they squeeze the readings together."""
+    station_s = own_s = run.station_time_s
+    if isinstance(run.sample, Audio):
+        own_s = np.arange(len(run)) / run.sample.rate_hz
+    elif isinstance(run.sample, PenTrace | Motion | GazeTrace):
+        own_s = run.sample.time_s
+    return own_s - own_s[0] + float(station_s[0]) if np.ptp(own_s) > HASTE * np.ptp(station_s) else station_s
 
 
 def _columns(run: Chunk) -> dict[str, Floats]:
