@@ -1,6 +1,7 @@
 """Enrolment and verification through simulators and drivers."""
 
-from dataclasses import replace
+from dataclasses from functools import partial
+import replace
 
 import numpy as np
 import pytest
@@ -148,7 +149,12 @@ def test_a_live_home_takes_no_simulator_and_no_starter_calibration(desk, tmp_pat
     Vault.create(tmp_path / "live" / "vault", live=True).close()
     with biostation.Station(tmp_path / "live") as live:
         live.desk = desk
-        live.enrol("ada", traits=["signature", "gait"], attendant=visitor(desk, 0), **CHECKED)
+        enrol = partial(live.enrol, "ada", traits=["signature", "gait"], attendant=visitor(desk, 0), **CHECKED)
+        with pytest.raises(biostation.InputError, match="live home"):
+            enrol()
+        with monkeypatch.context() as real:
+            real.setattr(desk, "origin_of", lambda _: Origin.LIVE)
+            enrol()
         with pytest.raises(biostation.InputError, match="live home"):
             live.verify("ada", attendant=visitor(desk, 0, 10))
         monkeypatch.setattr(desk, "origin_of", lambda _: Origin.LIVE)

@@ -32,7 +32,7 @@ def person_dawdles(station, monkeypatch):
 
 def test_odd_names_stay_text_and_out_of_topics_and_events(app):
     client, reference = "<script>a/+#", "ref/+#"
-    assert app.ask("enrol", reference=reference, client=client, **ENROL)["session"]["client"] == client
+    assert app.ask("enrol", reference=reference, client=client, distinct=True, **ENROL)["session"]["client"] == client
     assert app.ending(reference)["outcome"] == "enrolled"
     assert app.ask("enrolment_status", client=client)["enrolment"]["traits"] == ["gait", "signature"]
     assert app.ask("result", reference=reference)["session"] == app.ending(reference)

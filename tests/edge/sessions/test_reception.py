@@ -115,7 +115,8 @@ def test_a_restart_abandons_what_was_running(station, client):
 
 
 def test_of_two_racing_enrolments_one_happens(station):
-    requests = [EnrolRequest(reference=f"race {n}", client="twin", id_checked=True, consent=True) for n in range(2)]
+    twin = {"client": "twin", "id_checked": True, "consent": True, "distinct": True}
+    requests = [EnrolRequest(reference=f"race {n}", **twin) for n in range(2)]
     with ThreadPoolExecutor(2) as pool:
         codes = list(pool.map(lambda request: code_of(station.reception.enrol, request, MANAGER), requests))
     assert set(codes) in ({None, "busy"}, {None, "already_enrolled"})
