@@ -1,7 +1,7 @@
 """Enrolment and verification through simulators and drivers."""
 
-from dataclasses from functools import partial
-import replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
