@@ -54,12 +54,39 @@ def trait_rows(data: Path, scratch: Path) -> Iterator[list[str]]:
         ]
 
 
+def tool_rows(data: Path, scratch: Path) -> Iterator[list[str]]:
+    """The tools of installers, engineers and rigs, on a simulated station of eight devices."""
+    home, recording = ("--home", scratch / "simulated"), scratch / "all.mcap"
+    scores, report = data / "scores-bssr1" / "bssr1-set1.npz", ("--report", scratch / "report.html")
+    jobs: dict[str, list[object]] = {
+        "`setup --simulated`": ["setup", "--simulated", *home],
+        "`calibrate all`": ["calibrate", "all", *home],
+        "`calibrate imu`, a real session": [
+            "calibrate",
+            "imu",
+            "--from",
+            data / "imu-calibration/s003/multi-position.csv",
+        ],
+        "`doctor --report`": ["doctor", *report, *home],
+        "`bundle`": ["bundle", scratch / "bundle.zip", *home],
+        "`backup`": ["backup", "--to", scratch / "backups", *home],
+        "`record`, 10 s": ["record", recording, "--seconds", 10, *home],
+        "`recordings plot`": ["recordings", "plot", recording, scratch / "plot.html"],
+        "`recordings export`": ["recordings", "export", recording, scratch / "export"],
+        "`evaluate`, 4 x 267,289 scores, one rule": ["evaluate", scores, "--method", "likelihood-ratio"],
+        "`evaluate --report`, every method": ["evaluate", scores, *report],
+    }
+    for name, arguments in jobs.items():
+        yield [name, timed(arguments)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder of real recordings")
     data = parser.parse_args().data.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         places = {"BIOSTATION_HOME": "home", "BIOSTATION_KEY_FILE": "key", "NUMBA_CACHE_DIR": "numba"}
+        places |= {"XDG_CONFIG_HOME": "config"}
         os.environ.update({name: f"{scratch}/{place}" for name, place in places.items()})
         print("| Command | Time and peak memory |\n|-|-|")
         print("| `demo`, with an empty Numba cache |", timed(["demo"]), "|")
@@ -68,6 +95,9 @@ def main() -> None:
         rows = list(trait_rows(data, Path(scratch)))
         print("| `train voice`, 36 people |", timed(["train", "voice", data / "voice-digits"]), "|")
         print("| `train face`, 40 people |", timed(["train", "face", data / "face-orl"]), "|")
+        del os.environ["BIOSTATION_KEY_FILE"]
+        for cells in tool_rows(data, Path(scratch)):
+            print(f"| {' | '.join(cells)} |", flush=True)
         print(
             f"\n| Trait | `enrol` | `verify` | `score`, {CLIENTS} clients x {PROBES} probes | x {10 * PROBES} probes |"
         )

@@ -71,6 +71,7 @@ class Reception:
         self._models, self._person = models, person or Attendant()
         self._switches = home.vault.shelf("switches")
         self._switched_off = frozenset(each["trait"] for each in self._switches.oldest(MOST_TRAITS))
+        self._listed: tuple[int | None, list[ClientSummary]] = None, []
         self._listeners: list[Listener] = []
         self._turns = Turns()
         self._upkeep = Upkeep(home.vault, desk, self.outbox, self._turns, self._changed)
@@ -139,7 +140,9 @@ class Reception:
 
     def clients(self, caller: Caller) -> list[ClientSummary]:
         caller.require(Scope.REVIEW)
-        return self.home.vault.clients()
+        if (version := self.home.vault.gallery_version()) != self._listed[0]:  # a search asks at every keystroke
+            self._listed = version, self.home.vault.clients()
+        return list(self._listed[1])
 
     def history(self, caller: Caller, count: int = 50) -> list[SessionRecord]:
         """Newest first, with each trait's evidence."""
