@@ -71,7 +71,7 @@ class Calibration(Strict):
         """The score of the impostor whom only this share of impostors beat, rounded up; unbounded past the data."""
         return np.array([np.inf, *self.tail_scores])[np.searchsorted(self.tail_shares, shares)]
 
-    def impostor_score_within(self, shares: Floats, heights: ArrayLike) -> Floats:
+    def impostor_score_within(self, shares: Floats, heights: Floats) -> Floats:
         """The same, at a height from 0 to 1 between the tail's two nearest points, or a point and the cap."""
         points = self.log_likelihood_ratio([np.inf, *self.tail_scores, -np.inf])
         above = np.searchsorted(self.tail_shares, shares)

@@ -1,7 +1,7 @@
 """Weighs the scores of any subset of traits against the threshold for a target false match rate."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 
@@ -118,13 +118,15 @@ class Panel:
         weights = (lean * uniform ** (lean - 1)).prod(axis=0) / IMPOSTOR_DRAWS
         if self.rule in BUILT_IN_RULES:
             return self.fuse([w.calibration.impostor_score(shares[w.source]) for w in self.witnesses]), weights
-
-        def fused_at(height: Callable[[], ArrayLike]) -> Floats:
-            return self.fuse([w.calibration.impostor_score_within(shares[w.source], height()) for w in self.witnesses])
-
         # A tail is known only at some points, and a fitted rule may peak anywhere between two: the worst try counts.
-        inside = [partial(random.random, IMPOSTOR_DRAWS)] * TRIES_BETWEEN_POINTS
-        return np.max([fused_at(height) for height in (lambda: 0.0, lambda: 1.0, *inside)], axis=0), weights
+        shape = len(self.witnesses), IMPOSTOR_DRAWS
+        tries = (np.zeros(shape), np.ones(shape), *random.random((TRIES_BETWEEN_POINTS, *shape)))
+        fused = [self.fuse(self._scores_within(shares, heights)) for heights in tries]
+        return np.max(fused, axis=0), weights
+
+    def _scores_within(self, shares: Mapping[str, Floats], heights: Floats) -> list[Floats]:
+        pairs = zip(self.witnesses, heights, strict=True)
+        return [each.calibration.impostor_score_within(shares[each.source], height) for each, height in pairs]
 
     def _limits(self, target_fmr: float) -> tuple[float, float]:
         if self.fitted is None or not self.fitted.personal:

@@ -57,11 +57,12 @@ def follow(
 
     if bool(file) != bool(fingerprints):
         raise InputError("--from and --fingerprint go together", "Give both, or neither to use the devices.")
-    cause = None
+    cause, start_s = None, None
     with biostation.Station(home, notice=warn) as station:
         wearer = Wearer(station, client, None if file else TerminalAttendant())
         for event in wearer.follow(file, fingerprints or (), minutes=minutes):
-            line = f"{event.time_s:8.1f} s  {'trusted' if event.trusted else 'NOT TRUSTED'}: {event.cause}"
+            start_s = event.time_s if start_s is None else start_s  # the unit's clock may stand anywhere
+            line = f"{event.time_s - start_s:8.1f} s  {'trusted' if event.trusted else 'NOT TRUSTED'}: {event.cause}"
             print(json.dumps(vars(event)) if as_json else line, flush=True)
             cause = event.cause
     if cause is not Cause.STREAM_ENDED:
