@@ -1,5 +1,6 @@
 """Stations that verify at a set pace, and the check of what the centre recorded."""
 
+import itertools
 import random
 import threading
 import time
@@ -16,6 +17,8 @@ from biostation.edge.verifier.decision import Decision, Reason
 from biostation.edge.verifier.register import Summons
 
 IMPOSTOR_SHARE = 0.1
+
+_seeds = itertools.count()  # each load meets other clients, or caches would be warm and impostors' victims locked out
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ def load(stations: Sequence[CentreRegister], clientele: Clientele, clients: int,
             due_s = due_s + interval_s if interval_s else time.monotonic()
 
     with ThreadPoolExecutor(len(stations)) as pool:
-        running = [pool.submit(serve, station, random.Random(seed)) for seed, station in enumerate(stations)]
+        running = [pool.submit(serve, station, random.Random(next(_seeds))) for station in stations]
         try:
             yield visits
         finally:
