@@ -1,18 +1,19 @@
 """What the workers share beside the vault: used nonces, the stations' reports and daily counts. No client is in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from pymongo import MongoClient, WriteConcern
-from pymongo.errors import DuplicateKeyError, PyMongoError
+from pymongo import MongoClient, UpdateOne, WriteConcern
+from pymongo.errors import BulkWriteError, PyMongoError
 
 from biostation.core.clock import wall_time
 from biostation.edge.vault.store import StoreUnavailable
 
 PATIENCE_MS = 2000
+DUPLICATE_KEY = 11000
 KEPT = {"nonces": timedelta(minutes=10), "tallies": timedelta(days=90)}  # a nonce far outlives its envelope
 
 
@@ -34,20 +35,31 @@ class Books:
             for collection in (self._nonces, self._tallies):
                 collection.create_index("at", expireAfterSeconds=int(KEPT[collection.name].total_seconds()))
 
-    def is_new(self, nonce: bytes) -> bool:
-        """True for the first worker that asks, and only once."""
+    def repeats(self, nonces: Sequence[bytes]) -> set[int]:
+        """The places of those that any worker has asked about before, or that stand earlier in the list."""
+        now = wall_time()
         with _explained():
             try:
-                self._nonces.insert_one({"_id": nonce, "at": wall_time()})
-            except DuplicateKeyError:
-                return False
-        return True
+                self._nonces.insert_many([{"_id": nonce, "at": now} for nonce in nonces], ordered=False)
+            except BulkWriteError as error:
+                refused = error.details["writeErrors"]
+                if {each["code"] for each in refused} != {DUPLICATE_KEY}:
+                    raise
+                return {each["index"] for each in refused}
+        return set()
 
-    def count(self, station: str, counts: Mapping[str, int]) -> None:
+    def count(self, by_station: Mapping[str, Mapping[str, int]]) -> None:
         today = _midnight()
-        change = {"$inc": dict(counts), "$setOnInsert": {"station": station, "at": today}}
+        changes = [
+            UpdateOne(
+                {"_id": f"{station} {today:%F}"},
+                {"$inc": dict(counts), "$setOnInsert": {"station": station, "at": today}},
+                upsert=True,
+            )
+            for station, counts in by_station.items()
+        ]
         with _explained():
-            self._tallies.update_one({"_id": f"{station} {today:%F}"}, change, upsert=True)
+            self._tallies.bulk_write(changes)
 
     def counts(self, days: int) -> dict[str, Counter[str]]:
         """By station, over today and the days before it."""

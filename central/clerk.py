@@ -2,18 +2,21 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
 from biostation.central import messages
 from biostation.central.centre import Centre
 from biostation.central.codec import encode
+from biostation.central.envelope import LIFETIME_S
 from biostation.central.models import other_models
 from biostation.central.once import once
 from biostation.central.register import WorkerRegister
 from biostation.central.trials import Trials
 from biostation.core.errors import InputError
 from biostation.edge.vault import Purpose, UnknownClient, checked_name
+from biostation.edge.vault.retention import EARLIEST
 from biostation.edge.verifier.decision import Reason
 from biostation.edge.verifier.models import ModelStore
 
@@ -25,17 +28,15 @@ class Clerk:
     def __init__(self, centre: Centre, models: ModelStore) -> None:
         self._vault, self._books, self._models = centre.home.vault, centre.books, models
         self._register = WorkerRegister(centre.home, models, centre.gallery_vault)
-        self._trials = Trials(centre.home, models, self.count)
+        self.trials = Trials(centre.home, models, self.count)
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def answer(self, station: str, request: messages.Request[Any]) -> bytes:
         match request:
             case messages.Begin():
-                return self._trials.begin(station, request)
-            case messages.Look():
-                return self._trials.look(station, request)
-            case messages.Conclude():
-                return self._trials.conclude(station, request)
+                return self.trials.begin(station, request)
+            case messages.Look() | messages.Conclude():
+                return self.trials.step(station, request)
             case messages.AskStatus(client):
                 return encode(self._register.status(client))
             case messages.AskRecord(client):
@@ -63,9 +64,9 @@ class Clerk:
 
     def file_counts(self) -> None:
         """They are only for the fleet's rates, so they wait in memory and cost no request a write."""
-        for station in list(self._counts):
-            self._books.count(station, self._counts[station])
-            del self._counts[station]
+        if self._counts:
+            self._books.count(self._counts)
+            self._counts.clear()
 
     def _enrol(self, station: str, request: messages.Enrol) -> bytes:
         client = request.order.client
@@ -98,7 +99,7 @@ class Clerk:
     def _take_delivery(self, station: str, records: list[messages.AuditRecord]) -> dict[str, str | None]:
         handles = {client: self._handle(client) for client in {record.client for record in records} if client}
         for record in records:
-            client = record.client if record.client and handles[record.client] else None
+            client = self._subject_of(record)
             done = once(self._vault, (station, record.id), partial(self._file, station, record, client))
             if done.fresh and record.trial and done.answer:
                 self.count(station, Reason.CENTRE_UNREACHABLE)
@@ -109,6 +110,13 @@ class Clerk:
             return self._vault.snapshot(client, arrays=False).handle
         return None
 
+    def _subject_of(self, record: messages.AuditRecord) -> str | None:
+        """Nobody, if its client has been erased: a namesake who has been enrolled since must not inherit it."""
+        if not (record.client and (enrolled := self._vault.summary(record.client))):
+            return None
+        surely_before = datetime.fromisoformat(enrolled.enrolled_at) - timedelta(seconds=LIFETIME_S)
+        return None if EARLIEST.isoformat() <= record.at < surely_before.isoformat() else record.client
+
     def _file(self, station: str, record: messages.AuditRecord, client: str | None) -> bytes:
         """Returns nothing if the trial of an unanswered referral has been counted already."""
         where = {"station": station, "happened_at": record.at}
@@ -118,7 +126,7 @@ class Clerk:
             self._vault.record_event(f"station: {record.event}", client, record.details | where)
         elif not client:
             self._vault.record_event("station: unanswered", details=where)
-        elif not self._trials.close_unanswered(station, record, client):
+        elif not self.trials.close_unanswered(station, record, client):
             self._vault.record_event("decision not received", client, where)
             return b""
         return b"filed"

@@ -1,10 +1,12 @@
 """A request that only the centre can read and only its station can have sent, and the reply that fits it.
 
 Each envelope has a new X25519 key. What that shares with the centre's key seals both the request and its reply, so
-only the centre can answer, and no reply fits another request. The station signs the whole with Ed25519.
+only the centre can answer, and no reply fits another request. The station signs the whole with Ed25519, by its
+SHA-256 digest: most processors have instructions for that, and few for the SHA-512 that Ed25519 would use.
 """
 
 from dataclasses import astuple, dataclass
+from hashlib import sha256
 from typing import Annotated, Literal, Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -63,7 +65,7 @@ class Sender:
         header = Header(1, self.station, self.line, int(wall_time().timestamp()), fresh.public_key().public_bytes_raw())
         key = Key(fresh.exchange(self.centre_key))
         signed = encode((header, key.seal(plain, "request", *astuple(header))))
-        return self.signing_key.sign(signed) + signed, Channel(header, key)
+        return self.signing_key.sign(sha256(signed).digest()) + signed, Channel(header, key)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Envelope:
     def signed_by(cls, public_key: bytes, message: bytes) -> Self:
         """Nothing is parsed unless the signature holds; otherwise it raises InvalidSignature."""
         signature, signed = message[:SIGNATURE_BYTES], message[SIGNATURE_BYTES:]
-        Ed25519PublicKey.from_public_bytes(public_key).verify(signature, signed)
+        Ed25519PublicKey.from_public_bytes(public_key).verify(signature, sha256(signed).digest())
         return cls(*decode(tuple[Header, bytes], signed))
 
     def open(self, centre_key: X25519PrivateKey) -> tuple[bytes, Channel]:

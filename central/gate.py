@@ -1,9 +1,10 @@
 """Decides whether a message is heard at all. The broker is trusted with nothing."""
 
 import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from cryptography.exceptions import InvalidSignature
 
@@ -27,6 +28,7 @@ class Objection(StrEnum):
     EXPIRED = "expired"
     REPLAYED = "replayed"
     MALFORMED = "malformed"
+    OLD_KEY = "old_key"
 
 
 ADVICE = {
@@ -39,11 +41,23 @@ ADVICE = {
 }
 
 
+class Opened(NamedTuple):
+    station: str  # on whose topic it came, and whose key signed it
+    channel: Channel
+    plain: bytes
+
+
+class Admitted(NamedTuple):
+    station: str
+    channel: Channel
+    request: Request[Any]
+
+
 class Refusal(Exception):
     """With a `channel`, the station really sent it and is told why."""
 
-    def __init__(self, objection: Objection, channel: Channel | None = None) -> None:
-        self.objection, self.channel = objection, channel
+    def __init__(self, station: str, objection: Objection, channel: Channel | None = None) -> None:
+        self.station, self.objection, self.channel = station, objection, channel
 
     def advice(self) -> CentreUnreachable:
         return CentreUnreachable(*ADVICE[self.objection])
@@ -67,32 +81,39 @@ class Gate:
         self._roster, self._books, self._key = centre.roster, centre.books, centre_key(centre.home.vault)
         self._allowances: dict[str, Allowance] = {}
 
-    def admit(self, station: str, message: bytes) -> tuple[Request[Any], Channel]:
+    def open(self, station: str, message: bytes) -> Opened:
         """`station` is whose topic it came on. Raises Refusal."""
         if (allowance := self._allowances.get(station)) and not allowance.take():
-            raise Refusal(Objection.FLOOD)
+            raise Refusal(station, Objection.FLOOD)
         if (member := self._roster.recall(station)) is None:
-            raise Refusal(Objection.STRANGER)
+            raise Refusal(station, Objection.STRANGER)
         self._allowances.setdefault(station, Allowance())
         if len(message) > MOST_BYTES:
-            raise Refusal(Objection.OVERSIZED)
-        plain, channel = self._open(bytes.fromhex(member.public_key), message)
-        if member.revoked_at:
-            raise Refusal(Objection.REVOKED, channel)
-        if channel.header.expired:
-            raise Refusal(Objection.EXPIRED, channel)
-        if not self._books.is_new(channel.header.nonce):
-            raise Refusal(Objection.REPLAYED)
+            raise Refusal(station, Objection.OVERSIZED)
         try:
-            kind, content = decode(tuple[str, bytes], plain)
-            return decode(REQUESTS[kind], content), channel
-        except (Malformed, KeyError):
-            raise Refusal(Objection.MALFORMED, channel) from None
-
-    def _open(self, public_key: bytes, message: bytes) -> tuple[bytes, Channel]:
-        try:
-            return Envelope.signed_by(public_key, message).open(self._key)
+            plain, channel = Envelope.signed_by(bytes.fromhex(member.public_key), message).open(self._key)
         except InvalidSignature:
-            raise Refusal(Objection.ALTERED) from None
-        except (ValueError, VaultError):
-            raise Refusal(Objection.MALFORMED) from None
+            raise Refusal(station, Objection.ALTERED) from None
+        except VaultError:  # truly the station's, so it was sealed to a key that the centre has replaced
+            raise Refusal(station, Objection.OLD_KEY) from None
+        except ValueError:
+            raise Refusal(station, Objection.MALFORMED) from None
+        if member.revoked_at:
+            raise Refusal(station, Objection.REVOKED, channel)
+        if channel.header.expired:
+            raise Refusal(station, Objection.EXPIRED, channel)
+        return Opened(station, channel, plain)
+
+    def admit(self, opened: Sequence[Opened]) -> Iterator[Admitted | Refusal]:
+        """One write serves for all their nonces."""
+        repeats = self._books.repeats([each.channel.header.nonce for each in opened]) if opened else set()
+        for place, each in enumerate(opened):
+            yield Refusal(each.station, Objection.REPLAYED) if place in repeats else _read(each)
+
+
+def _read(opened: Opened) -> Admitted | Refusal:
+    try:
+        kind, content = decode(tuple[str, bytes], opened.plain)
+        return Admitted(opened.station, opened.channel, decode(REQUESTS[kind], content))
+    except (Malformed, KeyError):
+        return Refusal(opened.station, Objection.MALFORMED, opened.channel)

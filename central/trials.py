@@ -4,7 +4,7 @@ No worker remembers a trial. Its state goes back to the station as a sealed tick
 once, so an old ticket gives only the answer that it gave before.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from biostation.central.codec import decode, encode
@@ -40,6 +40,17 @@ class Trials:
         self._home, self._vault, self._models, self._on_outcome = home, home.vault, models, on_outcome
         self._key = home.vault.secret("tickets")
 
+    def begin_all(self, asked: Sequence[tuple[str, Begin]]) -> list[bytes]:
+        """On one read. A brief decides nothing: each later step reads the client again."""
+        with self._vault.hoping([request.summons.client for _, request in asked], write=False):
+            return [self.begin(station, request) for station, request in asked]
+
+    def step_all(self, asked: Sequence[tuple[str, Look | Conclude]]) -> list[bytes]:
+        """In one transaction. If any fails, or has been taken before, it raises and none is taken."""
+        steps = [(station, self._open(station, request.ticket), request) for station, request in asked]
+        with self._vault.hoping([ticket.summons.client for _, ticket, _ in steps], write=True):
+            return [self._step(*each) for each in steps]
+
     def begin(self, station: str, request: Begin) -> bytes:
         at_desk = request.summons.at_desk or self._vault.live  # no station can opt out of the lock-out
         summons = replace(request.summons, station=station, at_desk=at_desk)
@@ -47,34 +58,8 @@ class Trials:
         ticket = Ticket(request.trial, wall_time().timestamp(), 0, summons, trial.minutes)
         return encode(Begun(trial.brief, self._seal(station, ticket)))
 
-    def look(self, station: str, request: Look) -> bytes:
-        ticket = self._open(station, request.ticket)
-        if not ticket.summons.adaptive:
-            raise InputError("Only an adaptive session may look at the evidence", "Conclude the verification.")
-
-        def look() -> bytes:
-            trial = self._resume(ticket)
-            glance = trial.look(request.news)
-            details = {"station": station, "traits": sorted(glance.scored), "failed": trial.minutes.charged}
-            self._vault.record_event("look", ticket.summons.client, details)
-            return encode(
-                Looked(glance, self._seal(station, replace(ticket, step=ticket.step + 1, minutes=trial.minutes)))
-            )
-
-        return once(self._vault, (station, ticket.trial, ticket.step), look, ticket.summons.client).answer
-
-    def conclude(self, station: str, request: Conclude) -> bytes:
-        ticket, reasons = self._open(station, request.ticket), []
-
-        def conclude() -> bytes:
-            decision = self._resume(ticket).conclude(request.news, request.renewals)
-            reasons.append(decision.reason)
-            return encode(decision)
-
-        done = once(self._vault, (station, ticket.trial, "outcome"), conclude, ticket.summons.client)
-        if done.fresh:
-            self._on_outcome(station, reasons[-1])
-        return done.answer
+    def step(self, station: str, request: Look | Conclude) -> bytes:
+        return self._step(station, self._open(station, request.ticket), request)
 
     def close_unanswered(self, station: str, record: AuditRecord, client: str) -> bool:
         """The station's referral becomes the trial's outcome. False if the centre had decided first."""
@@ -89,6 +74,34 @@ class Trials:
             return encode(decision)
 
         return once(self._vault, (station, record.trial, "outcome"), record_referral, client).fresh
+
+    def _step(self, station: str, ticket: Ticket, request: Look | Conclude) -> bytes:
+        if isinstance(request, Look):
+            return self._look(station, ticket, request)
+        return self._conclude(station, ticket, request)
+
+    def _look(self, station: str, ticket: Ticket, request: Look) -> bytes:
+        if not ticket.summons.adaptive:
+            raise InputError("Only an adaptive session may look at the evidence", "Conclude the verification.")
+
+        def look() -> bytes:
+            trial = self._resume(ticket)
+            glance = trial.look(request.news)
+            details = {"station": station, "traits": sorted(glance.scored), "failed": trial.minutes.charged}
+            self._vault.record_event("look", ticket.summons.client, details)
+            return encode(
+                Looked(glance, self._seal(station, replace(ticket, step=ticket.step + 1, minutes=trial.minutes)))
+            )
+
+        return once(self._vault, (station, ticket.trial, ticket.step), look, ticket.summons.client).answer
+
+    def _conclude(self, station: str, ticket: Ticket, request: Conclude) -> bytes:
+        def conclude() -> bytes:
+            decision = self._resume(ticket).conclude(request.news, request.renewals)
+            self._vault.after_commit(lambda _: self._on_outcome(station, decision.reason))
+            return encode(decision)
+
+        return once(self._vault, (station, ticket.trial, "outcome"), conclude, ticket.summons.client).answer
 
     def _resume(self, ticket: Ticket) -> VaultTrial:
         """On a copy of the minutes, since a transaction may be run again."""

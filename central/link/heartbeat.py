@@ -18,10 +18,9 @@ class Pulse:
         self.other_models: tuple[str, ...] = ()
 
     def beat(self, report: Report) -> None:
-        """Deliver the audit records, report, and forget whom the centre has erased."""
+        """Report, forget whom the centre has erased, and last deliver the audit records, which it may refuse."""
         line, backlog = self._register.line, self._register.backlog
         seen = (self._shelf.get(ERASURES) or {"seen": self._register.credential.erasures_seen})["seen"]
-        backlog.deliver(line)
         bulletin = line.call(Heartbeat(report, seen))
         for difference in set(bulletin.other_models) - set(self.other_models):
             log.warning("This station needs the centre's release and models folder: %s", difference)
@@ -30,3 +29,4 @@ class Pulse:
             with self._register.home.vault.transaction():
                 backlog.forget_erased(bulletin.erased)
                 self._shelf.put(ERASURES, {"seen": bulletin.erasures_seen})
+        backlog.deliver(line)

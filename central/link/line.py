@@ -29,6 +29,8 @@ from biostation.edge.verifier.register import CentreUnreachable
 FIRST_RESEND_S = 2.0  # and twice as long each time; sooner would add to a busy centre's queue
 RETRY_AFTER_S = 1.0
 REMEDY = "Check the network and the centre. Until it answers, identify its clients by other means."
+SHUT_OUT = "it refuses this station, which may have been revoked"
+REJOIN = "See `biostation central fleet` at the centre. A revoked station must be added and joined again."
 
 
 class Line:
@@ -101,7 +103,8 @@ class Line:
 
     def _link_down(self) -> CentreUnreachable:
         where = f"{self._settings.host}:{self._settings.port}"
-        return CentreUnreachable(f"The link to the centre at {where} is down: {self._trouble}", REMEDY)
+        remedy = REJOIN if self._trouble == SHUT_OUT else REMEDY
+        return CentreUnreachable(f"The link to the centre at {where} is down: {self._trouble}", remedy)
 
     def _send(self, plain: bytes, replies: queue.SimpleQueue[bytes]) -> bytes:
         """In a new envelope each time, since the centre opens none twice."""
@@ -153,7 +156,7 @@ class Line:
 
     def _subscribe(self, client: Client, reason: ReasonCode) -> None:
         if reason.is_failure:
-            self._trouble = "it refuses this station, which may have been revoked"
+            self._trouble = SHUT_OUT
         else:
             client.subscribe(topics.replies(self._sender.station, self._sender.line))
 

@@ -9,7 +9,7 @@ from biostation.central import messages
 from biostation.central.credential import Credential
 from biostation.central.link.backlog import Backlog
 from biostation.central.link.line import Line
-from biostation.core.errors import BiostationError, InputError
+from biostation.core.errors import BiostationError, InputError, VaultError
 from biostation.core.settings.central import CentralLinkSettings
 from biostation.edge.vault import ClientRecord, EnrolMode, checked_name
 from biostation.edge.verifier.decision import Decision, Reason
@@ -119,9 +119,15 @@ class CentreTrial:
                 return self._line.call(messages.Conclude(self._ticket, list(news), list(renewals)))
             except CentreUnreachable as failure:
                 self._failure = failure
-        decision = referral(self.brief.claim, Reason.CENTRE_UNREACHABLE, str(self._failure))
-        self._backlog.add("unanswered", decision.client, {"activity": decision.activity}, self.id)
-        return decision
+            except VaultError:  # the caller refers
+                self._note_unanswered()
+                raise
+        self._note_unanswered()
+        return referral(self.brief.claim, Reason.CENTRE_UNREACHABLE, str(self._failure))
+
+    def _note_unanswered(self) -> None:
+        claim = self.brief.claim
+        self._backlog.add("unanswered", claim.client, {"activity": claim.activity_name}, self.id)
 
 
 def _own_claim(home: Home, summons: Summons) -> Claim:

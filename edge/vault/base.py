@@ -4,7 +4,7 @@ import functools
 import logging
 import random
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
@@ -130,25 +130,36 @@ class VaultBase:
         """
         answers = self.shelf(ANSWERS_SHELF)
 
-        def answer_afresh() -> tuple[Document, bool]:
-            answers.add(request_id, answer := work(), client, residue={"erased": True})
-            return answer, True
-
-        def answer_with_care() -> tuple[Document, bool]:
-            known = answers.get(request_id)
-            return answer_afresh() if known is None else (known, False)
+        def answer() -> tuple[Document, bool]:
+            if not self.store.memo.get(HOPEFUL) and (known := answers.get(request_id)) is not None:
+                return known, False
+            answers.add(request_id, fresh := work(), client, residue={"erased": True})
+            return fresh, True
 
         with self.store.lock:
             if not (self.store.exclusive or self.store.depth):
                 try:
-                    with self.transaction():
-                        self.store.memo[HOPEFUL] = True
-                        return answer_afresh()
+                    with self.hoping(write=True):
+                        return answer()
                 except StoreUnavailable:
                     raise
                 except BiostationError:
                     pass  # it may only mean that the request has been answered
-            return self.atomically(answer_with_care)
+            return self.atomically(answer)
+
+    @contextmanager
+    def hoping(self, clients: Collection[str] = (), *, write: bool) -> Iterator[None]:
+        """A transaction in few round trips: these clients are read at once, and with `write` their templates too.
+
+        It looks for no known request and no rolled-back record. Either fails the commit, provided that each client who
+        is read gets an audit entry; without `write`, nothing may be decided by what is read. After any error, do the
+        work again outside this.
+        """
+        with self.transaction() if write else self.store.transaction(write=False):
+            self.store.memo[HOPEFUL] = True
+            if clients:
+                self.dossiers.read_ahead(clients, templates=write)
+            yield
 
     def after_commit(self, job: Callable[["VaultBase"], None]) -> None:
         self._after_commit.add(job)

@@ -42,6 +42,15 @@ class Clients:
             return dossier
         raise UnknownClient(f"No client is enrolled as {name!r}", "Check the spelling, or enrol them as a new client.")
 
+    def read_ahead(self, names: Iterable[str], *, templates: bool) -> None:
+        """What `find` and `templates` would read for each of these, in one query each."""
+        rows = self._store.find("clients", lookup=[self._lookup(checked_name(name)) for name in names])
+        for row in rows:
+            self._memorise(row)
+        if templates:
+            for row in self._store.find("templates", subject=[row["id"] for row in rows]):
+                self._store.memo.setdefault(("templates", row["subject"]), []).append(row)
+
     def all(self) -> Iterator[Dossier]:
         """Outside a transaction, and only to look at: read a dossier again before using or changing it."""
         return (self._unseal(row) for rows in self._store.batches("clients") for row in rows)
@@ -78,7 +87,9 @@ class Clients:
         self._store.memo.update({("id", subject): None, ("lookup", self._lookup(dossier.name)): None})
 
     def templates(self, dossier: Dossier) -> list[StoredTemplate]:
-        rows = {row["id"]: row["sealed"] for row in self._store.find("templates", subject=self.subject(dossier))}
+        subject = self.subject(dossier)
+        found = self._store.memo.pop(("templates", subject), None) or self._store.find("templates", subject=subject)
+        rows = {row["id"]: row["sealed"] for row in found}
         if rows.keys() != {description.id for description in dossier.templates}:
             raise damaged("A client's templates were removed, moved or added to")
         return [_unseal_template(dossier, description, rows[description.id]) for description in dossier.templates]
@@ -137,12 +148,17 @@ class Clients:
         if (column, value) not in memo:
             memo[column, value] = None
             for row in self._store.find("clients", order=None, limit=1, **{column: value}):
-                found = self._unseal(row)
-                if row[column] != value or not (memo.get(HOPEFUL) or self._is_latest(found)):
-                    raise damaged("A client's record is not the one that the audit trail names: one was rolled back")
-                memo["id", row["id"]] = memo["lookup", row["lookup"]] = found
+                if row[column] != value:
+                    raise damaged("The database gave one client's record for another's")
+                self._memorise(row)
         dossier: Dossier | None = memo[column, value]
         return dossier
+
+    def _memorise(self, row: Row) -> None:
+        found, memo = self._unseal(row), self._store.memo
+        if not (memo.get(HOPEFUL) or self._is_latest(found)):
+            raise damaged("A client's record is not the one that the audit trail names: one was rolled back")
+        memo["id", row["id"]] = memo["lookup", row["lookup"]] = found
 
     def _is_latest(self, dossier: Dossier) -> bool:
         return dossier.sequence == self._audit.last_sequence(self.subject(dossier))

@@ -1,12 +1,15 @@
 """Stations and a centre, over the real servers."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
+from biostation.central.link import backlog
 from biostation.central.link.heartbeat import Pulse
 from biostation.central.messages import Conclude, Look, Report
-from biostation.core.errors import InputError
+from biostation.core.clock import wall_time
+from biostation.core.errors import InputError, VaultError
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.gait.harmonics import HarmonicsMatcher
 from biostation.edge.vault import UnknownClient
@@ -119,6 +122,38 @@ def test_a_client_has_their_rights_at_any_station_but_their_templates_stay(clien
     assert record.withdrawals[0].operator == f"anna at {other.home.folder.name}"
     with pytest.raises(InputError, match="never leave"):
         other.export(client, tmp_path / "export")
+
+
+def test_a_late_record_of_an_erased_client_is_not_inherited_by_a_namesake(deployment, station, client, monkeypatch):
+    link = station.keeper(client)
+    with monkeypatch.context() as patch:  # from before this client was enrolled
+        patch.setattr(backlog, "now", lambda: (wall_time() - timedelta(hours=1)).isoformat(timespec="seconds"))
+        link.note("verify session", client, {"reference": "the earlier one's"})
+    link.note("verify session", client, {"reference": "their own"})
+    link.backlog.deliver(link.line)
+    assert [each["reference"] for each in events(deployment, client, "station: verify session")] == ["their own"]
+
+
+def test_a_record_that_the_centre_refuses_does_not_keep_erasures_from_a_station(station, client, new_station):
+    other = new_station()
+    link, sessions = other.keeper(client), other.home.vault.shelf("sessions")
+    sessions.put("1", {"client": client}, client=client, residue={"client": None})
+    link.note("verify session", client, {})
+    link.backlog.deliver(link.line)
+    link.note("too long", None, {"text": "x" * (2 << 20)})
+    station.erase(client)
+    with pytest.raises(InputError, match="too long"):
+        Pulse(link).beat(Report("0", "ok"))
+    assert sessions.get("1") == {"client": None}
+
+
+def test_a_conclusion_that_fails_at_the_centre_still_gets_its_outcome(deployment, station, client):
+    trial, link = begin(station, client), station.keeper(client)
+    trial._ticket = trial._ticket[:-1]
+    with pytest.raises(VaultError):
+        trial.conclude(probes_of(station, 1))
+    link.backlog.deliver(link.line)
+    assert [each["outcome"] for each in events(deployment, client, "decision")] == ["refer"]
 
 
 def test_an_erasure_reaches_the_records_of_other_stations(station, client, new_station):

@@ -2,17 +2,19 @@
 
 import logging
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 
 from biostation.central import envelope, gate, topics
 from biostation.central.codec import encode
 from biostation.central.messages import AskStatus, Change
-from biostation.central.worker import Worker
+from biostation.central.office import Office
 from biostation.core.clock import wall_time
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import CentreUnreachable
@@ -75,9 +77,26 @@ def test_an_expired_message_is_refused_and_the_station_is_told_why(deployment, l
     assert link.status(erasure.client)
 
 
+def test_a_station_that_joined_before_the_centres_key_was_replaced_shows_in_the_fleet(deployment, link):
+    sender = replace(link.line._sender, centre_key=X25519PrivateKey.generate().public_key())
+    publish(link, sender.seal(b"")[0])
+    await_refusal(deployment, link, "old_key")
+
+
 def test_an_oversized_message_is_refused(deployment, link):
     publish(link, sealed(link, AskStatus("x" * envelope.MOST_BYTES)))
     await_refusal(deployment, link, "oversized")
+
+
+def test_a_message_past_the_brokers_own_limit_is_logged_there_and_the_station_comes_back(link, server_site):
+    publish(link, bytes(2 * envelope.MOST_BYTES + 1))
+    wait_for(lambda: "max_packet_size" in (server_site.folder / "rabbitmq.log").read_text())
+
+    def answers():
+        with suppress(CentreUnreachable):
+            return link.status("anyone") is None
+
+    wait_for(answers)
 
 
 def test_a_revoked_station_is_refused_by_the_workers_and_the_broker(deployment, link, erasure, monkeypatch):
@@ -90,17 +109,17 @@ def test_a_revoked_station_is_refused_by_the_workers_and_the_broker(deployment, 
     await_refusal(deployment, link, "revoked")
     roster.revoke(name, "anna")
     wait_for(lambda: "refuses this station" in str(link.line.failure))
+    assert "added and joined again" in link.line.failure.remedy
     assert deployment.centre.home.vault.summary(erasure.client)
 
 
 def test_floods_and_strangers_are_turned_away(deployment, link, monkeypatch, caplog):
     monkeypatch.setattr(gate, "BURST", 3)
     monkeypatch.setattr(gate, "MOST_PER_S", 0)
-    worker = Worker(deployment.centre, ModelStore(deployment.home))
+    office, name = Office(deployment.centre, ModelStore(deployment.home)), link.credential.station
     with caplog.at_level(logging.WARNING):
-        replies = [worker.handle(link.credential.station, sealed(link, AskStatus("anyone"))) for _ in range(6)]
-        assert worker.handle("nobody", sealed(link, AskStatus("anyone"))) is None
-    assert [reply is not None for reply in replies] == [True] * 4 + [False] * 2
+        replies = list(office.handle([(each, sealed(link, AskStatus("anyone"))) for each in [name] * 6 + ["nobody"]]))
+    assert len(replies) == 4
     assert [message.rpartition(" ")[2] for message in caplog.messages] == ["flood", "stranger"]
 
 

@@ -23,6 +23,8 @@ def list_clients(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """List the enrolled clients."""
     with biostation.Station(home, notice=warn) as station:
         clients = station.clients()
+        if station.home.config.central:
+            warn("This lists only the station's own vault. The centre's clients are listed at the centre.")
     if as_json:
         print_json(clients)
     elif clients:

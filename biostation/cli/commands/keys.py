@@ -30,7 +30,11 @@ def show(home: HomeOption = None, as_json: JsonOption = False) -> None:
 @app.command()
 def rotate(
     signing: Annotated[
-        bool, typer.Option("--signing", help="After a leak: replace the signing keys too. Applications need new ones.")
+        bool,
+        typer.Option(
+            "--signing",
+            help="After a leak: new signing keys too. Applications need them, and a centre's stations must join anew.",
+        ),
     ] = False,
     yes: YesOption = False,
     home: HomeOption = None,

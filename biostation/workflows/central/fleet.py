@@ -7,7 +7,7 @@ from datetime import datetime
 import biostation
 from biostation.central.centre import Centre
 from biostation.central.clerk import REFUSED
-from biostation.central.codec import decode
+from biostation.central.codec import Malformed, decode
 from biostation.central.link.heartbeat import EVERY_S
 from biostation.central.messages import Report
 from biostation.central.models import other_models
@@ -46,7 +46,7 @@ def survey(centre: Centre, days: int) -> list[Branch]:
 
 
 def _branch(member: Member, filed: tuple[datetime, bytes] | None, counts: Counter[str], models: ModelStore) -> Branch:
-    heard_at, report = (filed[0], decode(Report, filed[1])) if filed else (None, NO_REPORT)
+    heard_at, report = (filed[0], _read(filed[1])) if filed else (None, NO_REPORT)
     silent = heard_at and (wall_time() - heard_at).total_seconds() > SILENT_AFTER_S
     problems = [*report.problems, *other_models(models, report)]
     if filed and report.release != biostation.__version__:
@@ -68,6 +68,14 @@ def _branch(member: Member, filed: tuple[datetime, bytes] | None, counts: Counte
         refusals=reasons,
         refused_messages={name.removeprefix(REFUSED): n for name, n in counts.items() if name.startswith(REFUSED)},
     )
+
+
+def _read(report: bytes) -> Report:
+    try:
+        read: Report = decode(Report, report)
+    except Malformed:
+        return Report(release="-", status="unreadable")
+    return read
 
 
 def _days_since(at_s: int | None) -> int | None:

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from biostation.central.access import ACCESS_NAME, Access
 from biostation.central.centre import Centre
-from biostation.central.models import current_models
+from biostation.central.models import WorkerModels, current_models
 from biostation.central.servers.processes import Mongo, Rabbit, Server
 from biostation.central.servers.programs import install, programs_prefix
 from biostation.central.servers.site import PLAN_FILE, Plan, Site
@@ -19,7 +21,6 @@ from biostation.core.errors import InputError
 from biostation.core.progress import Notice
 from biostation.edge.modalities import TRAITS
 from biostation.edge.verifier.home import Home
-from biostation.edge.verifier.models import ModelStore
 from biostation.workflows.chores import Chore, doing
 from biostation.workflows.housekeeping import run_due_jobs
 from biostation.workflows.service.systemd import notify
@@ -85,10 +86,11 @@ def _work(
     folder: Path, stopping: threading.Event, on_ready: Callable[[Access], None], traits: Sequence[str] = ()
 ) -> None:
     with Centre.open(folder) as centre:
-        models = ModelStore(folder)
+        models = WorkerModels(folder)
         for model in current_models(models, TRAITS.names()).values():
             models.keep(model)  # a worker on another machine may have enrolled with any of them
         warm_up(folder, models, traits or TRAITS.names())
+        threadpool_limits(1)  # there is a worker for each core, and a pool's idle threads would spin on the others
         gc.freeze()
         notify(READY=1)
         Worker(centre, models).serve(stopping, partial(on_ready, centre.access))
