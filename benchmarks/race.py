@@ -1,8 +1,9 @@
 """Times our code and its peers in turns, so that a slow moment of the machine falls on all alike."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 
 import numpy as np
 
@@ -20,16 +21,20 @@ class Race:
     first_step: float
     goal: float
     agreement: str
+    kernels: Sequence[ModuleType]  # where our compiled code is
+    # What our method cannot do without, counted roughly. A multiply-add is two operations, and one on a byte a quarter.
+    operations: float = 0
+    memory_bytes: float = 0  # of data too large for the caches
 
 
 def time_in_turns(calls: Mapping[str, Callable[[], object]]) -> dict[str, np.ndarray]:
-    """Seconds a call, once for each round."""
+    """CPU seconds a call, once for each round."""
 
     def seconds_a_call(call: Callable[[], object], repeats: int) -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         for _ in range(repeats):
             call()
-        return (time.perf_counter() - start) / repeats
+        return (time.process_time() - start) / repeats
 
     for call in calls.values():
         call()  # compiles and fills caches

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from biostation.core.cores import on_all_cores
 from biostation.core.errors import SpoofSuspected, TryAgain
 from biostation.core.progress import Progress, no_progress, reported
 from biostation.core.samples import Sample
@@ -46,21 +47,23 @@ def run_trials(
         return features
 
     templates, enrolled_quality = {}, {}
-    for client, samples in enrolments.items():
-        if found := usable(samples):
+    for client, found in zip(enrolments, on_all_cores(usable, enrolments.values()), strict=True):
+        if found:
             templates[client], enrolled_quality[client] = matcher.enrol(found), mean_quality(found)
-    trials = []
-    probes = list(probes)
-    for probe in reported(probes, len(probes), "scoring", progress):
+
+    def trials_of(probe: Probe) -> list[Trial]:
         claimed = [probe.person] if probe.forged else list(enrolments)
         enrolled = [client for client in claimed if client in templates]
         scores, qualities = {}, {}
         if enrolled and (found := usable([probe.sample])):
             scores = dict(zip(enrolled, matcher.compare([templates[c] for c in enrolled], found[0]), strict=True))
             qualities = {c: float(joint_quality(found[0].quality, enrolled_quality[c])) for c in enrolled}
-        for client in claimed:
-            genuine = client == probe.person and not probe.forged
-            trials.append(
-                Trial(client, probe.person, genuine, float(scores.get(client, np.nan)), qualities.get(client, 1.0))
-            )
-    return trials
+        own = None if probe.forged else probe.person
+        return [
+            Trial(client, probe.person, client == own, float(scores.get(client, np.nan)), qualities.get(client, 1.0))
+            for client in claimed
+        ]
+
+    probes = list(probes)
+    by_probe = reported(on_all_cores(trials_of, probes), len(probes), "scoring", progress)
+    return [trial for trials in by_probe for trial in trials]

@@ -9,6 +9,7 @@ import score_analysis
 
 from benchmarks.race import Race
 from biostation.edge.fusion.error_rates import det_curve
+from biostation.edge.kernels import tally
 
 GENUINE, IMPOSTOR = 100_000, 9_900_000
 PEER_POINTS = 100  # both peers' usual number; ours gives thousands
@@ -44,4 +45,13 @@ def races(data: Path) -> Iterator[Race]:
         [ours.fmr, ours.fnmr], [scores.fpr(ours.thresholds), scores.fnr(ours.thresholds)], 0, 1e-12
     )
     agreement = f"EER within one genuine score; the same rates at all {len(ours.thresholds)} thresholds"
-    yield Race("EER + DET, 10,000,000 synthetic scores", lambda: det_curve(genuine, impostor), peers, 2, 4, agreement)
+    yield Race(
+        "EER + DET, 10,000,000 synthetic scores",
+        lambda: det_curve(genuine, impostor),
+        peers,
+        2,
+        4,
+        agreement,
+        [tally],
+        memory_bytes=genuine.nbytes + impostor.nbytes,
+    )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from benchmarks.race import Race
+from biostation.edge.kernels import height_maps, icp
 from biostation.edge.kernels.height_maps import EMPTY_MM, LAYER_MM, splat
 from biostation.edge.kernels.icp import OFF_MAP_MM, SHIFT_DAMPING, TURN_DAMPING_MM2, align
 from biostation.edge.modalities.face3d import TRAIT, pose
@@ -16,6 +17,8 @@ from biostation.edge.modalities.face3d.generic import GRID
 from biostation.edge.modalities.face3d.grid import UNMOVED, is_seen
 from biostation.edge.modalities.face3d.segmentation import possible_heads
 from biostation.edge.modalities.face3d.surface_matcher import TOLERANCES_MM
+
+SPLAT_OPERATIONS, GAP_OPERATIONS, PULL_OPERATIONS = 46, 36, 74  # for one point
 
 Lookup = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
@@ -44,7 +47,16 @@ def _height_map(points: np.ndarray) -> Race:
     assert np.isclose(splat(*arguments), _numpy_splat(*arguments), atol=0.01).mean() > 0.999
     work = f"Height map of {points.shape[1]:,} points"
     peers = {"NumPy": lambda: _numpy_splat(*arguments)}
-    return Race(work, lambda: splat(*arguments), peers, 2, 4, "99.9% of sums within 0.01")
+    return Race(
+        work,
+        lambda: splat(*arguments),
+        peers,
+        2,
+        4,
+        "99.9% of sums within 0.01",
+        [height_maps],
+        SPLAT_OPERATIONS * points.shape[1],
+    )
 
 
 def _numpy_splat(points: np.ndarray, to_map: np.ndarray, shape: tuple[int, int], cell_mm: float) -> np.ndarray:
@@ -76,7 +88,10 @@ def _icp(
     for peer in peers.values():
         assert np.median(np.abs(peer() - gaps)[is_seen(gaps)]) < 0.1
     work = f"ICP, {name}: {len(starts)} x {patch.shape[1]:,} points, {len(tolerances)} steps"
-    return Race(work, lambda: align(*arguments), peers, 2, 4, "the gaps' median difference is under 0.1 mm")
+    operations = gaps.size * (GAP_OPERATIONS + len(tolerances) * (GAP_OPERATIONS + PULL_OPERATIONS))
+    return Race(
+        work, lambda: align(*arguments), peers, 2, 4, "the gaps' median difference is under 0.1 mm", [icp], operations
+    )
 
 
 def _numpy_icp(

@@ -15,7 +15,9 @@ from benchmarks.race import Race
 from biostation.core.files.images import read_image
 from biostation.core.samples import Image
 from biostation.edge.fusion.error_rates import equal_error
+from biostation.edge.kernels import minutia_descriptors, minutia_pairing, ridge_phase
 from biostation.edge.modalities.fingerprint.matcher import MinutiaeMatcher
+from biostation.edge.modalities.fingerprint.ridges import STEPS_A_PERIOD
 
 IMPRESSIONS = 4  # of each finger, since afis is slow
 TIMED_PICTURES = 3
@@ -37,13 +39,14 @@ def races(data: Path) -> Iterator[Race]:
     ours = entries.pop("ours")
     assert rates["ours"] <= min(rates.values())
     agreement = "EER on the same trials: " + ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items())
-    for work, method, goal in (
-        (f"Fingerprint extraction, {TIMED_PICTURES} pictures of 388 x 374", "extract", 4),
-        ("Fingerprint comparison, 10 probes, each with its own finger", "verify", 10),
-        ("Fingerprint comparison, 1 probe with 9 other fingers", "reject", 10),
+    comparing, operations = [minutia_descriptors, minutia_pairing], _operations(ours)
+    for work, method, goal, kernels in (
+        (f"Fingerprint extraction, {TIMED_PICTURES} pictures of 388 x 374", "extract", 4, [ridge_phase]),
+        ("Fingerprint comparison, 10 probes, each with its own finger", "verify", 10, comparing),
+        ("Fingerprint comparison, 1 probe with 9 other fingers", "reject", 10, comparing),
     ):
         peers = {name: getattr(entry, method) for name, entry in entries.items()}
-        yield Race(work, getattr(ours, method), peers, 2, goal, agreement)
+        yield Race(work, getattr(ours, method), peers, 2, goal, agreement, kernels, operations[method])
 
 
 class Entry:
@@ -68,6 +71,19 @@ class Entry:
 
     def reject(self) -> object:
         return self.system.compare(self.templates[1:], self.probes[0][0])
+
+
+def _operations(ours: Entry) -> dict[str, float]:
+    """Only the ridge filters and the descriptors' 16-bit products are counted. Pairing is mostly decisions."""
+    fields = (template["0.field"] for template in ours.templates[:TIMED_PICTURES])
+    skin_cells = sum(np.count_nonzero(field[..., minutia_descriptors.CLARITY]) for field in fields)
+    enrolled = np.array([template["descriptors"].size for template in ours.templates])
+    minutiae = np.array([own[0].arrays["points"].shape[1] for own in ours.probes])
+    return {
+        "extract": skin_cells * STEPS_A_PERIOD**2 * 4 * ridge_phase.WINDOW_PX**2,
+        "verify": enrolled @ minutiae,
+        "reject": enrolled[1:].sum() * minutiae[0],
+    }
 
 
 def _systems() -> dict[str, System]:

@@ -8,11 +8,13 @@ from pymovements.events import Events, microsaccades
 from pymovements.transforms.numpy import pos2vel
 
 from benchmarks.race import Race
+from biostation.edge.kernels import velocity_runs
 from biostation.edge.kernels.velocity_runs import fast_runs, median_deviation
 from biostation.edge.modalities.gaze import TRAIT
 from biostation.edge.modalities.gaze.events import SHORTEST_SACCADE_S, THRESHOLD_DEVIATIONS
 
 RATE_HZ = 500
+OPERATIONS_A_VALUE = 12  # two medians by partition, the deviation and the ellipse
 
 
 def races(data: Path) -> Iterator[Race]:
@@ -33,7 +35,16 @@ def races(data: Path) -> Iterator[Race]:
     for detect in peers.values():
         np.testing.assert_array_equal(_bounds(detect()), ours())
     work = "Saccade detection (Engbert and Kliegl), 10 s at 500 Hz"
-    yield Race(work, ours, peers, 2, 10, f"the same {len(ours())} runs, to the sample")
+    yield Race(
+        work,
+        ours,
+        peers,
+        2,
+        10,
+        f"the same {len(ours())} runs, to the sample",
+        [velocity_runs],
+        OPERATIONS_A_VALUE * velocity.size,
+    )
 
 
 def _bounds(events: Events) -> np.ndarray:

@@ -7,7 +7,7 @@ import faiss
 import numpy as np
 
 from benchmarks.race import Race
-from biostation.edge.kernels.search import VectorIndex
+from biostation.edge.kernels import search
 
 ROWS, SIZE, BEST = 200_000, 256, 10
 
@@ -18,7 +18,7 @@ def races(_data: Path) -> Iterator[Race]:
     vectors = np.random.default_rng(0).standard_normal((ROWS + 20, SIZE), np.float32)
     faiss.normalize_L2(vectors)
     gallery, queries = vectors[:ROWS], vectors[ROWS:]
-    ours, flat = VectorIndex(gallery), faiss.IndexFlatIP(SIZE)
+    ours, flat = search.VectorIndex(gallery), faiss.IndexFlatIP(SIZE)
     flat.add(gallery)
     for query in queries:
         np.testing.assert_array_equal(ours.nearest(query, BEST)[0], flat.search(query[None], BEST)[1][0])
@@ -35,4 +35,13 @@ def races(_data: Path) -> Iterator[Race]:
         "faiss, 8-bit integers": lambda: direct.search(whole[ROWS : ROWS + 1], BEST),
     }
     agreement = "the flat index's ten, in order, for 20 queries; the 8-bit indexes are approximate"
-    yield Race("Top 10 of 200,000 x 256", lambda: ours.nearest(queries[0], BEST), peers, 1, 2, agreement)
+    yield Race(
+        "Top 10 of 200,000 x 256",
+        lambda: ours.nearest(queries[0], BEST),
+        peers,
+        1,
+        2,
+        agreement,
+        [search],
+        memory_bytes=ROWS * SIZE / 2,
+    )

@@ -9,6 +9,7 @@ from dtaidistance import dtw, dtw_ndim
 
 from benchmarks.race import Race
 from biostation.core.files.sensor_tables import read_signature
+from biostation.edge.kernels import dtw as kernels
 from biostation.edge.kernels.dtw import dtw_distances, warping_path
 from biostation.edge.modalities.signature.features import trace_features
 from biostation.edge.modalities.signature.matchers import WARP_PENALTY
@@ -35,6 +36,7 @@ def races(data: Path) -> Iterator[Race]:
         },
         first_step=3,
         goal=6,
+        cells=STEPS**2,
     )
     yield _race(
         f"DTW, one probe against {REFERENCES}, band {BAND}",
@@ -51,6 +53,7 @@ def races(data: Path) -> Iterator[Race]:
         },
         first_step=4,
         goal=10,
+        cells=REFERENCES * (STEPS * (2 * BAND + 1) - BAND * (BAND + 1)),
     )
     yield _path_race(*(_matched_series(file) for file in files[3:5]))
 
@@ -75,7 +78,16 @@ def _path_race(probe: np.ndarray, reference: np.ndarray) -> Race:
     cost = ((double[0][path[0]] - double[1][path[1]]) ** 2).sum() + WARP_PENALTY * sideways
     np.testing.assert_allclose(cost, peers["aeon"]()[1], rtol=TOLERANCE)
     work = f"DTW path with a penalty, {len(probe)} by {len(reference)} steps x {probe.shape[1]}"
-    return Race(work, ours, peers, 2, 4, "dtaidistance's path and aeon's cost")
+    return Race(
+        work,
+        ours,
+        peers,
+        2,
+        4,
+        "dtaidistance's path and aeon's cost",
+        [kernels],
+        _operations(len(probe) * len(reference), probe.shape[1]),
+    )
 
 
 def _matched_series(file: Path) -> np.ndarray:
@@ -94,8 +106,27 @@ def _series(file: Path) -> np.ndarray:
 
 
 def _race(
-    work: str, ours: Callable[[], object], peers: Mapping[str, Callable[[], object]], first_step: float, goal: float
+    work: str,
+    ours: Callable[[], object],
+    peers: Mapping[str, Callable[[], object]],
+    first_step: float,
+    goal: float,
+    cells: int,
 ) -> Race:
     for name, peer in peers.items():
         np.testing.assert_allclose(ours(), np.ravel(peer()), rtol=TOLERANCE, err_msg=name)
-    return Race(work, ours, peers, first_step, goal, f"distances within {TOLERANCE:g}, relative")
+    return Race(
+        work,
+        ours,
+        peers,
+        first_step,
+        goal,
+        f"distances within {TOLERANCE:g}, relative",
+        [kernels],
+        _operations(cells, channels=6),
+    )
+
+
+def _operations(cells: int, channels: int) -> int:
+    """A squared difference for each channel, then two minima and a sum."""
+    return cells * 3 * (channels + 1)

@@ -9,6 +9,7 @@ from skimage.feature import hessian_matrix
 
 from benchmarks.race import Race
 from biostation.core.files.images import read_image
+from biostation.edge.kernels import curvature, shift_search
 from biostation.edge.kernels.curvature import FLAT, RADIUS_PX, SIGMA_PX, valley_curvature
 from biostation.edge.kernels.shift_search import pack_patterns, shifted_overlaps
 from biostation.edge.modalities.vein.pattern import Valleys, find_valleys, without_margin
@@ -40,7 +41,18 @@ def _shift_search(reference: np.ndarray, probe: np.ndarray) -> Race:
     peers = {"OpenCV, 8-bit": opencv(np.uint8), "OpenCV, float": opencv(np.float32)}
     for peer in peers.values():
         np.testing.assert_array_equal(np.rint(peer()), ours())
-    return Race("Vein shift search, 128 x 128, +-16", ours, peers, 2.5, 6, "the same count at every shift")
+    run_ends = np.count_nonzero(np.diff(probe, axis=0, prepend=False, append=False))
+    operations = run_ends * (2 * REACH_PX + 1) ** 2 / 4
+    return Race(
+        "Vein shift search, 128 x 128, +-16",
+        ours,
+        peers,
+        2.5,
+        6,
+        "the same count at every shift",
+        [shift_search],
+        operations,
+    )
 
 
 def _curvature(shade: np.ndarray) -> Race:
@@ -58,7 +70,10 @@ def _curvature(shade: np.ndarray) -> Race:
         "OpenCV within 0.1% of the peak at 99.9% of pixels; scikit-image (wider differences) correlates over 0.98"
     )
     peers = {"OpenCV": opencv, "scikit-image": scikit_image}
-    return Race("Vein curvature, 128 x 128", lambda: valley_curvature(shade), peers, 2, 4, agreement)
+    operations = shade.size * (4 * (2 * RADIUS_PX + 1) + 22)  # two blurs, then the eigenvalue
+    return Race(
+        "Vein curvature, 128 x 128", lambda: valley_curvature(shade), peers, 2, 4, agreement, [curvature], operations
+    )
 
 
 _DIFFERENCES = np.array(

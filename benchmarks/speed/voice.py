@@ -17,7 +17,7 @@ from sklearn.mixture import GaussianMixture
 from benchmarks.race import Race
 from biostation.core.files.audio import read_audio
 from biostation.core.samples import Floats
-from biostation.edge.kernels import mfcc, pitch
+from biostation.edge.kernels import gmm, mfcc, pitch
 from biostation.edge.kernels.gmm import SHORTLIST, Mixture
 
 SECONDS = 7
@@ -61,7 +61,9 @@ def _mfcc_race(waveform: Floats) -> Race:
     peers = {"librosa": by_librosa, "kaldi-native-fbank": by_kaldi}
     gap = max(np.abs(peer() - ours()).max() for peer in peers.values())
     assert gap < 0.01, gap
-    return Race(f"MFCC, {SECONDS} s at 16 kHz", ours, peers, 3, 5, f"coefficients within {gap:.0e}")
+    transform = 2.5 * mfcc.FFT_SIZE * np.log2(mfcc.FFT_SIZE)
+    operations = len(ours()) * (transform + 2 * np.count_nonzero(weights) + 2 * BANDS * COEFFICIENTS)
+    return Race(f"MFCC, {SECONDS} s at 16 kHz", ours, peers, 3, 5, f"coefficients within {gap:.0e}", [mfcc], operations)
 
 
 def _kaldi_options() -> kaldi.MfccOptions:
@@ -98,7 +100,16 @@ def _pitch_race(waveform: Floats) -> Race:
     peers = {"NumPy einsum": tracker(by_einsum), "NumPy vecdot": tracker(by_vecdot), "SciPy FFT": tracker(by_fft)}
     for name, peer in peers.items():
         np.testing.assert_allclose(peer(), ours(), rtol=1e-3, atol=1e-4, err_msg=name)
-    return Race(f"Pitch, {SECONDS} s at 4 kHz", ours, peers, 2, 4, "pitch and periodicity within 0.1%")
+    return Race(
+        f"Pitch, {SECONDS} s at 4 kHz",
+        ours,
+        peers,
+        2,
+        4,
+        "pitch and periodicity within 0.1%",
+        [pitch],
+        2 * len(waveform) * (pitch.LONGEST_LAG - pitch.SHORTEST_LAG),
+    )
 
 
 def _normalised(products: Floats, waveform: Floats) -> Floats:
@@ -147,4 +158,13 @@ def _gmm_race(readers: list[Floats]) -> Race:
     gap = abs(ours() / by_scikit_learn() - 1)
     assert gap < 0.03, gap
     work = f"GMM-UBM score, {COMPONENTS} x {DIMENSIONS}, {FRAMES} frames"
-    return Race(work, ours, {"scikit-learn": by_scikit_learn}, 3, 6, f"within {gap:.1%} (top {SHORTLIST} components)")
+    return Race(
+        work,
+        ours,
+        {"scikit-learn": by_scikit_learn},
+        3,
+        6,
+        f"within {gap:.1%} (top {SHORTLIST} components)",
+        [gmm],
+        2 * COMPONENTS * 2 * DIMENSIONS * FRAMES,
+    )

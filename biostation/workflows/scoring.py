@@ -1,13 +1,12 @@
 """`score`: raw comparison of every probe with every client, with no vault and no threshold."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from biostation.core.cores import on_all_cores
 from biostation.core.errors import InputError, SpoofSuspected, TryAgain
 from biostation.core.progress import Notice, Progress, no_notice, no_progress, reported
 from biostation.core.samples import Arrays
@@ -17,9 +16,6 @@ from biostation.edge.verifier.decision import Presentation
 from biostation.edge.verifier.home import home_folder
 from biostation.edge.verifier.models import ModelStore, matcher_kind
 from biostation.edge.verifier.probe import extract
-
-Job = TypeVar("Job")
-Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
@@ -67,20 +63,8 @@ def score(
             scores.update(zip(gallery, model.compare(list(gallery.values()), features).tolist(), strict=True))
         return ProbeScores(Path(file), scores)
 
-    enrolled = reported(_on_all_cores(templates_of, enrol), len(enrol), "enrolling", progress)
+    enrolled = reported(on_all_cores(templates_of, enrol), len(enrol), "enrolling", progress)
     for client, templates in zip(enrol, enrolled, strict=True):
         for model_id, template in templates.items():
             galleries.setdefault(model_id, {})[client] = template
-    return reported(_on_all_cores(scores_of, probes), len(probes), "scoring", progress)
-
-
-def _on_all_cores(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
-    """In order, and only a little ahead of the reader, so that memory does not grow with the list."""
-    cores = os.cpu_count() or 1
-    with ThreadPoolExecutor(cores) as pool:
-        pending: deque[Future[Done]] = deque()
-        for job in jobs:
-            pending.append(pool.submit(work, job))
-            if len(pending) > 2 * cores:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+    return reported(on_all_cores(scores_of, probes), len(probes), "scoring", progress)

@@ -20,7 +20,7 @@ def kernel(function: Function) -> Function:
 
     The cache follows only `from ... import` within the kernel's folder: keep what a kernel uses there.
     """
-    compiled: Any = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy", forceinline=True)(function)
     compiled._cache = KernelCache(function)  # what `cache=True` would set; Numba has no public way to replace it
     return cast(Function, compiled)
 
@@ -33,6 +33,15 @@ def checked(values: ArrayLike, *shape: int | None) -> NDArray[np.float32]:
     for length, expected in zip(array.shape, shape, strict=True):
         if expected is not None and length != expected:
             raise ValueError(f"expected an array of shape {shape}, got {array.shape}")
-    if not np.isfinite(array).all():
+    if not _finite(array.ravel()):
         raise ValueError("expected finite values, got NaN or infinity")
     return array
+
+
+@kernel
+def _finite(values: NDArray[np.float32]) -> bool:
+    """NumPy's test takes two passes, and longer to start than many kernels take to run."""
+    largest = np.uint32(0)
+    for index in range(len(values)):
+        largest = max(largest, np.uint32(np.float32(values[index]).view(np.uint32) << 1))  # without the sign
+    return bool(largest < 0xFF00_0000)

@@ -28,9 +28,9 @@ def valley_curvature(picture: ArrayLike) -> NDArray[np.float32]:
     height, width = pixels.shape
     if min(height, width) <= 2 * MARGIN_PX:
         raise ValueError(f"expected more than {2 * MARGIN_PX} pixels a side, got {pixels.shape}")
-    valleys = np.empty((2, height - 2 * MARGIN_PX, width - 2 * MARGIN_PX), np.float32)
-    _valleys(_blurred(_blurred(pixels.ravel(), width), 1), width, valleys[0], valleys[1])
-    return valleys
+    valleys = np.empty((2, height - 2 * MARGIN_PX, width), np.float32)
+    _valleys(_blurred(_blurred(pixels.ravel(), width), 1), width, valleys[0].ravel(), valleys[1].ravel())
+    return valleys[..., : -2 * MARGIN_PX]
 
 
 @kernel
@@ -48,14 +48,13 @@ def _blurred(pixels: NDArray[np.float32], stride: int) -> NDArray[np.float32]:
 @kernel
 def _valleys(blurred: NDArray[np.float32], width: int, cosine: NDArray[np.float32], sine: NDArray[np.float32]) -> None:
     half = np.float32(0.5)
-    for y in range(len(cosine)):
-        above, level, below = blurred[y * width :], blurred[(y + 1) * width :], blurred[(y + 2) * width :]
-        for x in range(cosine.shape[1]):
-            across, down = level[x] + level[x + 2], above[x + 1] + below[x + 1]
-            mean = half * (across + down) - level[x + 1] - level[x + 1]
-            straight = half * (across - down)
-            diagonal = half * half * (above[x] - above[x + 2] - below[x] + below[x + 2])
-            spread = np.float32(math.sqrt(straight * straight + diagonal * diagonal + FLAT))
-            gain = max(mean / spread + np.float32(1), np.float32(0))  # the eigenvalue, mean + spread, over spread
-            cosine[y, x] = gain * straight
-            sine[y, x] = gain * diagonal
+    above, level, below = blurred, blurred[width:], blurred[2 * width :]
+    for x in range(len(below) - 2):
+        across, down = level[x] + level[x + 2], above[x + 1] + below[x + 1]
+        mean = half * (across + down) - level[x + 1] - level[x + 1]
+        straight = half * (across - down)
+        diagonal = half * half * (above[x] - above[x + 2] - below[x] + below[x + 2])
+        spread = np.float32(math.sqrt(straight * straight + diagonal * diagonal + FLAT))
+        gain = max(mean / spread + np.float32(1), np.float32(0))  # the eigenvalue, mean + spread, over spread
+        cosine[x] = gain * straight
+        sine[x] = gain * diagonal

@@ -4,24 +4,22 @@ A pair of steps costs their squared Euclidean distance, and a distance is the ro
 A path may stray `band` steps from the diagonal, plus the difference in length, so that one always exists.
 
 The cells of one anti-diagonal of the cost table do not depend on each other, so they are filled a vector at a time.
-Unlike putting a reference in each lane, this is as fast for one pair as for many, and for references of any lengths.
+Many references of one length are quicker still side by side, one to a lane, where no read straddles two cache lines.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
 from biostation.edge.kernels.compiler import checked, kernel
+from biostation.edge.kernels.tiles import filled, load, load_rows, store, store_rows
 
 Series: TypeAlias = NDArray[np.float32]
 
 LANES = 16  # LLVM splits this into as many registers as the processor needs
+ROWS = 3  # of the table, whose costs come from one reading of the references
 MARGIN = 2  # the table begins with two anti-diagonals that lie before the first cell
 
 
@@ -34,11 +32,14 @@ def dtw_distances(probe: ArrayLike, references: Sequence[ArrayLike] | Series, ba
     if band is not None and band < 0:
         raise ValueError(f"expected a band of 0 or more, got {band}")
     joined = checked(np.concatenate(references), None, series.shape[1])
+    band = len(series) + len(joined) if band is None else band
+    if len(lengths) >= LANES and len(series) >= ROWS and len(set(lengths)) == 1:
+        distances = np.empty(len(lengths) + -len(lengths) % LANES, np.float32)
+        _fill_side_by_side(series, joined.reshape(len(lengths), -1), band, distances)
+        return np.sqrt(distances[: len(lengths)])
     table = np.empty((MARGIN + 1, len(series) + 1 + LANES), np.float32)
     distances = np.empty(len(lengths), np.float32)
-    _fill_distances(
-        series, joined, np.array(lengths), len(series) + len(joined) if band is None else band, table, distances
-    )
+    _fill_distances(series, joined, np.array(lengths), band, table, distances)
     return distances
 
 
@@ -57,47 +58,6 @@ def warping_path(probe: ArrayLike, reference: ArrayLike, penalty: float = 0.0) -
         raise ValueError("expected values whose squares fit in float32")
     path = np.empty((2, diagonals), np.int64)
     return path[:, _trace_back(table, len(series), len(other), np.float32(penalty), path) :]
-
-
-@intrinsic
-def _fill_lanes(_: Any, steps: Any, table: Any, cell: Any, rows: Any, penalty: Any) -> Any:
-    """Fill LANES cells of an anti-diagonal. Numba's own loops would spend longer starting than running.
-
-    With `i, j = cell` and `new, last, older = rows`, and every slice LANES long:
-
-        cost = ((steps[:, i:] - steps[:, j:]) ** 2).sum(axis=0)
-        table[new, i + 1:] = cost + minimum(table[older, i:], minimum(table[last, i:], table[last, i + 1:]) + penalty)
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-        steps, table = (context.make_array(signature.args[k])(context, builder, values[k]) for k in range(2))
-        steps_width, table_width = (builder.extract_value(array.shape, 1) for array in (steps, table))
-        i, j = cgutils.unpack_tuple(builder, values[2])
-        new, last, older = (builder.mul(row, table_width) for row in cgutils.unpack_tuple(builder, values[3]))
-        next_i = builder.add(i, i.type(1))
-
-        def address(array: Any, row_start: Any, column: Any) -> Any:
-            return builder.bitcast(builder.gep(array.data, [builder.add(row_start, column)]), vector.as_pointer())
-
-        def load(array: Any, row_start: Any, column: Any) -> Any:
-            return builder.load(address(array, row_start, column), typ=vector, align=4)
-
-        def minimum(left: Any, right: Any) -> Any:
-            return builder.select(builder.fcmp_ordered("<", left, right), left, right)
-
-        cost = cgutils.alloca_once(builder, vector, zfill=True)
-        # Stepping by the width hides the count of channels from LLVM, whose unrolling would double the time.
-        with cgutils.for_range_slice(builder, i.type(0), steps.nitems, steps_width) as (channel, _):
-            gap = builder.fsub(load(steps, channel, i), load(steps, channel, j))
-            builder.store(builder.fadd(builder.load(cost), builder.fmul(gap, gap)), cost)
-        first_lane = builder.insert_element(vector(None), values[4], ir.IntType(32)(0))
-        penalties = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
-        sideways = builder.fadd(minimum(load(table, last, i), load(table, last, next_i)), penalties)
-        total = builder.fadd(builder.load(cost), minimum(load(table, older, i), sideways))
-        builder.store(total, address(table, new, next_i), align=4)
-
-    return types.void(steps, table, cell, rows, penalty), generate
 
 
 @kernel
@@ -126,13 +86,20 @@ def _fill_table(probe: Series, reference: Series, band: int, penalty: np.float32
         table[0, column] = table[1, column] = np.inf
     table[0, 0] = 0
     older, last = 0, 1
+    width = table.shape[1]
     for diagonal in range(n + m - 1):
         new = last + 1 if last + 1 < len(table) else 0
         first = max(0, diagonal - m + 1, (diagonal - behind + 1) >> 1)
         end = min(n - 1, diagonal, (diagonal + ahead) >> 1) + 1
         i = first
         while i < end:
-            _fill_lanes(steps, table, (i, n + m - 1 - diagonal + i), (new, last, older), penalty)  # type: ignore[call-arg]
+            cost, channel = filled(np.float32(0), 1, LANES), 0
+            while channel < steps.size:  # this hides the count from LLVM, whose unrolling would double the time
+                gap = load(steps, channel + i, LANES) - load(steps, channel + n + m - 1 - diagonal + i, LANES)
+                cost += gap * gap
+                channel += steps.shape[1]
+            sideways = min(load(table, last * width + i, LANES), load(table, last * width + i + 1, LANES)) + penalty
+            store(table, new * width + i + 1, cost + min(load(table, older * width + i, LANES), sideways))
             i += LANES
         # Lanes past the end hold rubbish, but no true cell looks further than these two walls.
         table[np.uint64(new), np.uint64(first)] = table[np.uint64(new), np.uint64(end + 1)] = np.inf
@@ -149,6 +116,49 @@ def _fill_distances(
         end = start + lengths[index]
         distances[index] = np.sqrt(_fill_table(probe, joined[start:end], band, np.float32(0), table))
         start = end
+
+
+@kernel
+def _fill_side_by_side(probe: Series, references: Series, band: int, costs: Series) -> None:
+    """The cheapest paths' costs, from one flattened reference a row. The table is filled row by row, in place."""
+    n, channels = probe.shape
+    m = references.shape[1] // channels
+    ahead, behind = band + max(0, n - m), band + max(0, m - n)
+    steps = np.zeros((m, channels, LANES), np.float32)
+    row, pair_costs = np.empty((m, LANES), np.float32), np.empty((ROWS, m, LANES), np.float32)
+    wall = filled(np.float32(np.inf), 1, LANES)
+    for first in range(0, len(references), LANES):
+        for lane in range(min(LANES, len(references) - first)):
+            for place in range(m * channels):
+                store(steps, place * LANES + lane, load(references, (first + lane) * m * channels + place, 1))
+        for j in range(m):
+            store(row, j * LANES, wall)
+        for i in range(n):
+            start, end, left = max(0, i - ahead), min(m, i + behind + 1), wall
+            if i % ROWS == 0:
+                top = min(i, n - ROWS)  # the last rows overlap those before
+                _pair_costs(probe, top, steps, start, min(m, end + ROWS - 1), pair_costs)
+            corner = load(row, (start - 1) * LANES, LANES) if start else wall if i else filled(np.float32(0), 1, LANES)
+            for j in range(start, end):
+                above = load(row, j * LANES, LANES)
+                left, corner = (
+                    load(pair_costs, ((i - top) * m + j) * LANES, LANES) + min(left, min(above, corner)),
+                    above,
+                )
+                store(row, j * LANES, left)
+        store(costs, first, load(row, (m - 1) * LANES, LANES))
+
+
+@kernel
+def _pair_costs(probe: Series, top: int, steps: Series, start: int, end: int, costs: Series) -> None:
+    channels = probe.shape[1]
+    for j in range(start, end):
+        total = filled(np.float32(0), ROWS, LANES)
+        for channel in range(channels):
+            own = load_rows(probe, top * channels + channel, channels, ROWS, 1)
+            gaps = load(steps, (j * channels + channel) * LANES, LANES) - own
+            total += gaps * gaps
+        store_rows(costs, j * LANES, len(steps) * LANES, total)
 
 
 @kernel

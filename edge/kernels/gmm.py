@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 from biostation.core.samples import Floats, Integers
 from biostation.edge.kernels.compiler import checked, kernel
+from biostation.edge.kernels.products import COLUMNS, ROWS, product
+from biostation.edge.kernels.tiles import converted, filled, load, rows_of, store, store_rows
 
 SHORTLIST = 4  # components that count for a frame; the others hold next to none of its likelihood
 MOST_COMPONENTS = 1024
@@ -27,7 +29,9 @@ class Mixture:
             raise ValueError(f"expected {SHORTLIST} to {MOST_COMPONENTS} components of positive weight and variance")
         self.scales = 1 / np.sqrt(variances)
         constants = np.log(self.weights) - (self.means**2 / variances + np.log(variances)).sum(axis=1) / 2
+        # A log density is quadratic in the frame, so one matrix product gives them all, up to a constant.
         self._polynomials = np.column_stack([self.means / variances, -0.5 / variances, constants])
+        self._whole_tiles = np.pad(self._polynomials, ((0, -len(self.means) % ROWS), (0, 0)))
 
     def statistics(self, frames: ArrayLike, temperature: float = 1) -> tuple[Floats, Floats]:
         """Each component's share of the frames, and the sum of their deviations from it in standard deviations.
@@ -35,7 +39,8 @@ class Mixture:
         A temperature above 1 spreads each frame over more components.
         """
         frames = checked(frames, None, self.means.shape[1])
-        shares = _softmax(self._log_densities(frames) / temperature)
+        powers = np.hstack([frames, frames * frames, np.ones_like(frames[:, :1])])
+        shares = _softmax(self._polynomials @ powers.T / temperature)
         counts = shares.sum(axis=1)
         return counts, (shares @ frames - counts[:, None] * self.means) * self.scales
 
@@ -43,21 +48,15 @@ class Mixture:
         """(models, frames): each adapted model against the background, over each frame's likeliest components."""
         frames = checked(frames, None, self.means.shape[1])
         offsets = checked(offsets, None, *self.means.shape)
-        densities = self._log_densities(frames)
-        keys = np.full((SHORTLIST, len(frames)), -_KEY_LIMIT * MOST_COMPONENTS - 1, np.int32)
-        _rank(densities, keys)
-        shortlist = keys & (MOST_COMPONENTS - 1)
+        shortlist, densities = (
+            np.empty((SHORTLIST, len(frames)), np.int32),
+            np.empty((SHORTLIST, len(frames)), np.float32),
+        )
+        _choose(frames, self._whole_tiles, len(self.means), shortlist, densities)
         gains = np.empty((len(offsets), *shortlist.shape), np.float32)
         _gains(frames, shortlist, self.means, self.scales, offsets, np.empty_like(frames[0]), gains)
         np.exp(np.clip(gains, -_EXPONENT_LIMIT, _EXPONENT_LIMIT, out=gains), out=gains)
-        shares = _softmax(densities[shortlist, np.arange(len(frames))])
-        return np.asarray(np.log(np.einsum("mcf,cf->mf", gains, shares)))
-
-    def _log_densities(self, frames: Floats) -> Floats:
-        """(components, frames), up to one constant. They are quadratic in the frame, so one matrix product does."""
-        powers = np.empty((len(frames), self._polynomials.shape[1]), np.float32)
-        _powers(frames, powers)
-        return self._polynomials @ powers.T
+        return np.asarray(np.log(np.einsum("mcf,cf->mf", gains, _softmax(densities))))
 
 
 def _softmax(log_densities: Floats) -> Floats:
@@ -67,33 +66,41 @@ def _softmax(log_densities: Floats) -> Floats:
 
 
 @kernel
-def _powers(frames: Floats, powers: Floats) -> None:
+def _choose(frames: Floats, polynomials: Floats, components: int, shortlist: Integers, densities: Floats) -> None:
+    """Leaves each frame's likeliest components in its column of `shortlist`, and their log densities beside them."""
     axes = frames.shape[1]
-    for frame in range(len(frames)):
-        squares = powers[frame, axes:]
+    powers, block = np.ones((1, 2 * axes + 1, COLUMNS), np.float32), np.empty((len(polynomials), COLUMNS), np.float32)
+    keys = np.empty((SHORTLIST, COLUMNS), np.int32)
+    for first in range(0, len(frames), COLUMNS):
+        lanes = min(COLUMNS, len(frames) - first)
+        for lane in range(lanes):
+            for axis in range(axes):
+                store(powers, axis * COLUMNS + lane, load(frames, (first + lane) * axes + axis, 1))
         for axis in range(axes):
-            powers[frame, axis] = frames[frame, axis]
-            squares[axis] = frames[frame, axis] * frames[frame, axis]
-        squares[axes] = 1
+            values = load(powers, axis * COLUMNS, COLUMNS)
+            store(powers, (axes + axis) * COLUMNS, values * values)
+        for row in range(0, len(polynomials), ROWS):
+            store_rows(block, row * COLUMNS, COLUMNS, product(polynomials, row, powers, 0))
+        _rank(block, components, keys)
+        for rank in range(SHORTLIST):
+            for lane in range(lanes):
+                component = keys[rank, lane] & (MOST_COMPONENTS - 1)
+                shortlist[rank, first + lane], densities[rank, first + lane] = component, block[component, lane]
 
 
 @kernel
-def _rank(densities: Floats, keys: Integers) -> None:
-    """Leaves each frame's best components in its column of keys.
-
-    A key is the rounded density with the component in its low bits, so insertion is a maximum and a minimum: no
-    branches, and a vector of frames at a time.
-    """
-    limit = np.float32(_KEY_LIMIT)
-    for component in range(len(densities)):
-        for frame in range(densities.shape[1]):
-            steps = densities[component, frame] * np.float32(_KEY_STEPS_A_NAT)
-            steps = steps if steps > -limit else -limit
-            steps = steps if steps < limit else limit
-            key = np.int32(np.int32(steps) * MOST_COMPONENTS + component)
-            for rank in range(SHORTLIST):
-                held = keys[rank, frame]
-                keys[rank, frame], key = max(held, key), min(held, key)
+def _rank(densities: Floats, components: int, keys: Integers) -> None:
+    """A key is the rounded density with the component in its low bits, so insertion is a maximum and a minimum."""
+    best, second, third, fourth = rows_of(filled(np.int32(-_KEY_LIMIT * MOST_COMPONENTS - 1), SHORTLIST, COLUMNS))
+    for component in range(components):
+        steps = load(densities, component * COLUMNS, COLUMNS) * _KEY_STEPS_A_NAT
+        key = converted(min(max(steps, -_KEY_LIMIT), _KEY_LIMIT), np.int32) * MOST_COMPONENTS + component
+        best, key = max(best, key), min(best, key)
+        second, key = max(second, key), min(second, key)
+        third, key = max(third, key), min(third, key)
+        fourth = max(fourth, key)
+    for rank, key in enumerate((best, second, third, fourth)):
+        store(keys, rank * COLUMNS, key)
 
 
 @kernel

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from biostation.core.samples import Floats
 from biostation.edge.kernels.compiler import checked, kernel
+from biostation.edge.kernels.tiles import load, store
 
 EMPTY_MM = -30_000.0  # the height of a cell where nothing was seen; so low that it spoils any interpolation with it
 LAYER_MM = 15.0  # a point further than this behind the front of its cell is hidden
 LONGEST_SIDE = 2048  # cells are numbered in float32, which is exact up to 2 ** 24
+
+_HEIGHT, _WEIGHT = np.eye(2, dtype=np.float32)
 
 
 def splat(points_mm: Floats, pose: Floats, shape: tuple[int, int], cell_mm: float) -> NDArray[np.float32]:
@@ -21,9 +24,9 @@ def splat(points_mm: Floats, pose: Floats, shape: tuple[int, int], cell_mm: floa
     A point shares a weight of 1 among the four cells around it. Sums can be blurred or added before they are divided.
     """
     check_map(shape, cell_mm)
-    sums = np.zeros(shape, np.complex64)
+    sums = np.zeros((*shape, 2), np.float32)
     _splat(checked(points_mm, 3, None), checked(pose, 3, 4), np.float32(1 / cell_mm), sums)
-    return sums.view(np.float32).reshape(*shape, 2)
+    return sums
 
 
 def check_map(shape: tuple[int, ...], cell_mm: float) -> None:
@@ -33,11 +36,10 @@ def check_map(shape: tuple[int, ...], cell_mm: float) -> None:
 
 @kernel
 def _splat(
-    points: NDArray[np.float32], pose: NDArray[np.float32], cells_per_mm: np.float32, sums: NDArray[np.complex64]
+    points: NDArray[np.float32], pose: NDArray[np.float32], cells_per_mm: np.float32, sums: NDArray[np.float32]
 ) -> None:
-    rows, columns = sums.shape
+    rows, columns, _ = sums.shape
     count = points.shape[1]
-    one = np.float32(1)
     last_column, last_row = np.float32(columns - 1), np.float32(rows - 1)
     outside = rows * columns
     cell = np.empty(count, np.uint32)
@@ -58,17 +60,12 @@ def _splat(
     for i in range(count):
         front[cell[i]] = max(front[cell[i]], height[i])
 
-    # A height and its weight travel as one complex number, which halves the indexing.
-    flat = sums.reshape(-1)
     for i in range(count):
         above, z = cell[i], height[i]
         if above == outside or z < front[above] - np.float32(LAYER_MM):
             continue
-        lower_right = down[i] * right[i]
-        lower_left, upper_right = down[i] - lower_right, right[i] - lower_right
-        upper_left = one - down[i] - upper_right
-        below = np.uint32(above + columns)
-        flat[above] += complex(upper_left * z, upper_left)
-        flat[above + 1] += complex(upper_right * z, upper_right)
-        flat[below] += complex(lower_left * z, lower_left)
-        flat[below + 1] += complex(lower_right * z, lower_right)
+        whole = load(_HEIGHT, 0, 2) * z + load(_WEIGHT, 0, 2)  # the two travel together, which halves the indexing
+        lower = whole * down[i]
+        for place, share in ((2 * above, whole - lower), (2 * (above + columns), lower)):
+            store(sums, place, load(sums, place, 2) + share - share * right[i])
+            store(sums, place + 2, load(sums, place + 2, 2) + share * right[i])

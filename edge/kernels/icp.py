@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from biostation.core.samples import Floats
 from biostation.edge.kernels.compiler import checked, kernel
 from biostation.edge.kernels.height_maps import check_map
+from biostation.edge.kernels.tiles import load, load_rows, store, store_rows
 
 Array = NDArray[np.float32]
 
+LANES = 8
 OFF_MAP_MM = -30_000.0
 TURN_DAMPING_MM2, SHIFT_DAMPING = 2.0, 0.002  # for each unit of weight; they hold still what the surfaces leave free
 
@@ -30,9 +32,12 @@ def align(
     check_map(heights.shape, cell_mm)
     if tolerances.min() <= 0:
         raise ValueError("expected positive tolerances")
-    gaps = np.empty((len(poses), points.shape[1]), np.float32)
-    _align(points, heights, np.float32(1 / cell_mm), tolerances, poses, gaps)
-    return poses, gaps
+    count = points.shape[1]
+    padded = np.zeros((7, count + -count % LANES), np.float32)  # weightless points cost less than a loop's remainder
+    padded[:, :count] = points
+    gaps = np.empty((len(poses), padded.shape[1]), np.float32)
+    _align(padded, heights, np.float32(1 / cell_mm), tolerances, poses, gaps)
+    return poses, gaps[:, :count]
 
 
 @kernel
@@ -41,7 +46,7 @@ def _align(
 ) -> None:
     count = patch.shape[1]
     cell, fractions = np.empty(count, np.uint32), np.empty((2, count), np.float32)
-    pulls, system = np.empty((2, count), np.float32), np.empty((6, 7), np.float32)
+    pulls, system = np.empty((2, count), np.float32), np.zeros((6, LANES), np.float32)
     # How a small turn and shift, in the patch's own axes, moves each point along its normal. No pose changes this.
     levers = np.empty((6, count), np.float32)
     for axis in range(3):
@@ -128,18 +133,15 @@ def _normal_equations(levers: Array, pulls: Array, system: Array) -> None:
 
 @kernel
 def _solve(system: Array, weight: np.float32) -> None:
-    """Damps the equations and solves them by elimination on the upper triangle, leaving the step in the last column."""
+    """Damps the equations and solves them by Gauss and Jordan's elimination, leaving the step in column 6."""
     for row in range(6):
         system[row, row] += (weight + 1) * (TURN_DAMPING_MM2 if row < 3 else SHIFT_DAMPING)
     for pivot in range(6):
-        for row in range(pivot + 1, 6):
-            factor = system[pivot, row] / system[pivot, pivot]
-            for column in range(row, 7):
-                system[row, column] -= factor * system[pivot, column]
-    for row in range(5, -1, -1):
-        for column in range(row + 1, 6):
-            system[row, 6] -= system[row, column] * system[column, 6]
-        system[row, 6] /= system[row, row]
+        unit = load(system, pivot * LANES, LANES) * (np.float32(1) / system[pivot, pivot])
+        store_rows(
+            system, 0, LANES, load_rows(system, 0, LANES, 6, LANES) - load_rows(system, pivot, LANES, 6, 1) * unit
+        )
+        store(system, pivot * LANES, unit)
 
 
 @kernel

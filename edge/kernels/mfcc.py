@@ -2,12 +2,14 @@
 
 import math
 from functools import cache
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from biostation.core.samples import Floats, Integers
 from biostation.edge.kernels.compiler import checked, kernel
+from biostation.edge.kernels.tiles import filled, load, load_rows, rows_of, store, store_rows, transposed
 
 RATE_HZ = 16_000
 FRAME = 400  # samples: 25 ms
@@ -18,7 +20,8 @@ LEAST_ENERGY = 1e-12  # keeps the logarithm of digital silence finite
 WINDOW = np.hanning(FRAME).astype(np.float32)
 
 _POINTS = FFT_SIZE // 2  # a real transform is done as a complex one of half the size
-_LANES = 64  # frames transformed together: every inner loop runs across them, and so becomes vector code
+_LANES = 8  # frames transformed together, one to a lane
+_POINT = 2 * _LANES  # values: the real parts, then the imaginary ones
 _MANTISSA_BITS = 23
 _LEAST_BITS, _ROOT_HALF_BITS = np.array([LEAST_ENERGY, 0.5**0.5], np.float32).view(np.int32)
 _ROOTS = np.exp(-2j * np.pi * np.arange(FFT_SIZE) / FFT_SIZE).astype(np.complex64)
@@ -44,9 +47,12 @@ class MelFilters:
         waveform = checked(waveform, None)
         if len(waveform) < FRAME:
             raise ValueError(f"expected at least {FRAME} samples, got {len(waveform)}")
-        energies = np.empty((1 + (len(waveform) - FRAME) // HOP, len(self.weights)), np.float32)
+        frames = 1 + (len(waveform) - FRAME) // HOP
+        if frames < _LANES:
+            waveform = np.pad(waveform, (0, (_LANES - frames) * HOP))
+        energies = np.empty((max(frames, _LANES), len(self.weights)), np.float32)
         _fill_energies(waveform, self.weights, self._spans, energies)
-        return energies
+        return energies[:frames]
 
 
 def cepstra(energies: ArrayLike, coefficients: int) -> Floats:
@@ -69,80 +75,66 @@ def _mel(hz: ArrayLike) -> Floats:
 
 @kernel
 def _fill_energies(waveform: Floats, filters: Floats, spans: Integers, energies: Floats) -> None:
-    points, spare = np.empty((_POINTS, 2, _LANES), np.float32), np.empty((_POINTS, 2, _LANES), np.float32)
-    power = spare.reshape(2 * _POINTS, _LANES)  # free after the last pass, and still in the cache
+    points, power = np.empty((_POINTS, _POINT), np.float32), np.empty((_POINTS, _LANES), np.float32)
     total = np.empty(_LANES, np.float32)
-    for first in range(0, len(energies), _LANES):
-        block = energies[first : first + _LANES]
-        _load_frames(waveform[first * HOP :], len(block), WINDOW, points)
-        for size in (1, 4, 16, 64):
-            _butterflies(points, size, _ROOTS, spare)
-            points, spare = spare, points
-        _power_spectrum(points, _ROOTS, _ROW_OF_BIN, power)
-        _apply_filters(power, filters, spans, total, block)
+    for block in range(0, len(energies), _LANES):
+        first = min(block, len(energies) - _LANES)  # the last block overlaps the one before
+        _load_frames(waveform, first * HOP, points)
+        for quarter in (64, 16, 4, 1):
+            _butterflies(points, quarter)
+        _power_spectrum(points, power)
+        for band in range(len(filters)):
+            energy = filled(np.float32(0), 1, _LANES)
+            for index in range(spans[band, 0], spans[band, 1] + 1):
+                energy += load(power, index * _LANES, _LANES) * filters[band, np.uint64(index)]
+            store(total, 0, energy)
+            for lane in range(_LANES):
+                energies[np.uint64(first + lane), band] = total[lane]
 
 
 @kernel
-def _load_frames(waveform: Floats, frames: int, window: Floats, points: Floats) -> None:
+def _load_frames(waveform: Floats, start: int, points: Floats) -> None:
     """Even samples become real parts and odd ones imaginary parts. What no sample fills is zero."""
-    rows = points.reshape(FFT_SIZE, _LANES)
-    for sample in range(FFT_SIZE):
-        filled = frames if sample < FRAME else 0
-        if filled:
-            weight, column = window[sample], waveform[sample:]
-            for lane in range(filled):
-                rows[sample, lane] = weight * column[lane * HOP]
-        for lane in range(_LANES - filled):
-            rows[sample, _LANES - 1 - lane] = 0
+    for sample in range(0, FRAME, _LANES):
+        windowed = load_rows(waveform, start + sample, HOP, _LANES, _LANES) * load(WINDOW, sample, _LANES)
+        store_rows(points, sample * _LANES, _LANES, transposed(windowed))
+    for sample in range(FRAME, FFT_SIZE):
+        store(points, sample * _LANES, filled(np.float32(0), 1, _LANES))
 
 
 @kernel
-def _butterflies(source: Floats, block: int, roots: NDArray[np.complex64], target: Floats) -> None:
-    """One radix-4 pass of Pease's transform, whose rows lie the same way in every pass.
-
-    With constant distances and separate buffers, the compiler can prove that lanes do not overlap; in place it cannot.
-    """
-    quarters, fours = source.reshape(4, _POINTS // 4, 2, _LANES), target.reshape(_POINTS // 4, 8 * _LANES)
-    for point in range(_POINTS // 4):
-        turn = 2 * (point - point % block)
-        root_1, root_2, root_3 = roots[turn], roots[2 * turn], roots[3 * turn]
-        for lane in range(_LANES):
-            a = complex(quarters[0, point, 0, lane], quarters[0, point, 1, lane])
-            b = complex(quarters[1, point, 0, lane], quarters[1, point, 1, lane])
-            c = complex(quarters[2, point, 0, lane], quarters[2, point, 1, lane])
-            d = complex(quarters[3, point, 0, lane], quarters[3, point, 1, lane])
-            turned = complex((b - d).imag, (d - b).real)
-            a, b, c, d = a + c + b + d, (a - c + turned) * root_1, (a + c - b - d) * root_2, (a - c - turned) * root_3
-            fours[point, lane], fours[point, _LANES + lane] = a.real, a.imag
-            fours[point, 2 * _LANES + lane], fours[point, 3 * _LANES + lane] = b.real, b.imag
-            fours[point, 4 * _LANES + lane], fours[point, 5 * _LANES + lane] = c.real, c.imag
-            fours[point, 6 * _LANES + lane], fours[point, 7 * _LANES + lane] = d.real, d.imag
+def _butterflies(points: Floats, quarter: int) -> None:
+    """One radix-4 pass in place, over transforms of four times this many points."""
+    for offset in range(quarter):
+        turn = np.uint64(offset * (FFT_SIZE // 4 // quarter))
+        root_1, root_2, root_3 = _ROOTS[turn], _ROOTS[turn + turn], _ROOTS[turn + turn + turn]
+        for point in range(offset, _POINTS, 4 * quarter):
+            a, b, c, d = rows_of(load_rows(points, point * _POINT, quarter * _POINT, 4, _LANES))
+            ai, bi, ci, di = rows_of(load_rows(points, point * _POINT + _LANES, quarter * _POINT, 4, _LANES))
+            a, c, b, d, ai, ci, bi, di = a + c, a - c, b + d, b - d, ai + ci, ai - ci, bi + di, bi - di
+            store(points, point * _POINT, a + b)
+            store(points, point * _POINT + _LANES, ai + bi)
+            _store_turned(points, point + quarter, c + di, ci - d, root_1)
+            _store_turned(points, point + 2 * quarter, a - b, ai - bi, root_2)
+            _store_turned(points, point + 3 * quarter, c - di, ci + d, root_3)
 
 
 @kernel
-def _power_spectrum(points: Floats, roots: NDArray[np.complex64], row_of_bin: Integers, power: Floats) -> None:
+def _store_turned(points: Floats, point: int, real: Any, imag: Any, root: np.complex64) -> None:
+    store(points, point * _POINT, real * root.real - imag * root.imag)
+    store(points, point * _POINT + _LANES, real * root.imag + imag * root.real)
+
+
+@kernel
+def _power_spectrum(points: Floats, power: Floats) -> None:
     """Each bin and its mirror image hold the spectra of the even and the odd samples, which one butterfly joins."""
     for index in range(_POINTS):
-        root = roots[index]
-        own, mirror = points[row_of_bin[index]], points[row_of_bin[-index % _POINTS]]
-        for lane in range(_LANES):
-            odd_real, odd_imag = own[1, lane] + mirror[1, lane], mirror[0, lane] - own[0, lane]
-            real = own[0, lane] + mirror[0, lane] + odd_real * root.real - odd_imag * root.imag
-            imag = own[1, lane] - mirror[1, lane] + odd_real * root.imag + odd_imag * root.real
-            power[index, lane] = np.float32(0.25) * (real * real + imag * imag)
-
-
-@kernel
-def _apply_filters(power: Floats, filters: Floats, spans: Integers, total: Floats, energies: Floats) -> None:
-    for band in range(len(filters)):
-        for lane in range(_LANES):
-            total[lane] = 0
-        for index in range(spans[band, 0], spans[band, 1] + 1):
-            weight, row = filters[band, index], power[index]
-            for lane in range(_LANES):
-                total[lane] += weight * row[lane]
-        for lane in range(len(energies)):
-            energies[lane, band] = total[lane]
+        own, own_imag = rows_of(load_rows(points, _ROW_OF_BIN[index] * _POINT, _LANES, 2, _LANES))
+        mirror, mirror_imag = rows_of(load_rows(points, _ROW_OF_BIN[-index % _POINTS] * _POINT, _LANES, 2, _LANES))
+        root, odd_real, odd_imag = _ROOTS[index], own_imag + mirror_imag, mirror - own
+        real = own + mirror + odd_real * root.real - odd_imag * root.imag
+        imag = own_imag - mirror_imag + odd_real * root.imag + odd_imag * root.real
+        store(power, index * _LANES, 0.25 * (real * real + imag * imag))
 
 
 @kernel

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from biostation.core.samples import Floats
 from biostation.edge.kernels.compiler import checked, kernel
+from biostation.edge.kernels.tiles import converted, dot, load, store
 
 X, Y, COS, SIN, RELIABILITY = range(5)  # the rows of `Print.points`
 FLOW_COS, FLOW_SIN, LOG_PERIOD, CLARITY = range(4)  # the layers of `Print.field`; the flow's angle is doubled
@@ -20,6 +21,9 @@ NEIGHBOUR_REWARD, STRAY_COST = 2.0, 0.5
 PACKED_UNIT = np.float32(1 / 32)
 
 _SITES = SIDE * SIDE
+_MOST_WEIGHT = 2**15 - 1
+_LENGTH = 6 * _SITES
+_PADDED = _LENGTH + -_LENGTH % 16  # to whole vectors
 _AHEAD, _ASIDE = ((np.indices((SIDE, SIDE)).reshape(2, -1) - (SIDE - 1) / 2) * SPACING).astype(np.float32)
 # A site holds the flow (2 values), how well the skin is seen there, its neighbours' direction (2) and their mass.
 _LIKENESS = np.diag(np.array([1, 1, -FLOW_BAR, NEIGHBOUR_REWARD, NEIGHBOUR_REWARD, 0], np.float32))
@@ -38,9 +42,7 @@ def checked_print(points: Floats, field: NDArray[np.int8], cell: float) -> Print
     """A print from points that are measured in cells."""
     if field.dtype != np.int8 or field.ndim != 3 or field.shape[2] != 4 or not 0 < cell < math.inf:
         raise ValueError(f"expected an int8 field of four layers and a positive cell, got {field.shape} and {cell}")
-    scaled = checked(points, 5, None).copy()
-    scaled[:COS] *= np.float32(cell)  # a float64 would send NumPy the slow way round
-    return Print(scaled, np.ascontiguousarray(field), float(cell))
+    return Print(_scaled(checked(points, 5, None), float(cell)), np.ascontiguousarray(field), float(cell))
 
 
 def describe(finger: Print) -> Floats:
@@ -56,9 +58,38 @@ def packed(descriptors: Floats) -> NDArray[np.int8]:
     return np.asarray(np.rint(descriptors / PACKED_UNIT).clip(-127, 127), dtype=np.int8)
 
 
-def as_queries(descriptors: Floats) -> Floats:
-    """Columns whose product with another print's descriptors is the likeness of each pair of minutiae."""
-    return (_LIKENESS @ descriptors.reshape(-1, 6, _SITES)).reshape(descriptors.shape).T
+class Queries:
+    """A probe's descriptors, ready to meet many stored ones. In 16 bits, a vector holds twice as many products."""
+
+    def __init__(self, descriptors: Floats) -> None:
+        weights = (_LIKENESS @ descriptors.reshape(-1, 6, _SITES)).reshape(-1, _LENGTH)
+        self._weights = np.zeros((len(weights), _PADDED), np.int16)
+        self._weights[:, :_LENGTH] = weights * (_MOST_WEIGHT / (np.abs(weights).max() + 1))
+
+    def likeness(self, stored: NDArray[np.int8]) -> Floats:
+        """(stored minutiae, the probe's), from `packed` descriptors and in a unit of no meaning."""
+        if stored.dtype != np.int8 or stored.shape[1:] != (_LENGTH,):
+            raise ValueError(f"expected packed descriptors, got {stored.dtype} of shape {stored.shape}")
+        return _products(np.ascontiguousarray(stored), self._weights)
+
+
+@kernel
+def _scaled(points: Floats, cell: float) -> Floats:
+    scaled = np.empty(points.shape, np.float32)
+    for row in range(len(points)):
+        for i in range(points.shape[1]):
+            scaled[row, i] = points[row, i] * np.float32(cell if row < COS else 1)
+    return scaled
+
+
+@kernel
+def _products(stored: NDArray[np.int8], weights: NDArray[np.int16]) -> Floats:
+    products, widened = np.empty((len(stored), len(weights)), np.float32), np.zeros(_PADDED, np.int16)
+    for i in range(len(stored)):
+        store(widened, 0, converted(load(stored, i * _LENGTH, _LENGTH), np.int16))
+        for j in range(len(weights)):
+            products[i, j] = dot(load(widened, 0, _PADDED), load(weights, j * _PADDED, _PADDED))
+    return products
 
 
 @kernel

@@ -26,6 +26,7 @@ from biostation.edge.kernels.minutia_descriptors import (
     X,
     Y,
 )
+from biostation.edge.kernels.tiles import load, square_root, store
 
 Field: TypeAlias = NDArray[np.int8]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -41,15 +42,16 @@ ALONG_VARIANCE, ACROSS_VARIANCE = f32(0.45**2), f32(0.22**2)  # a ridge's end wa
 STRETCH_VARIANCE = f32(0.085**2)  # added in proportion to the squared length to the nearest pair
 ANGLE_VARIANCE = f32(0.22**2)  # in radians squared
 RARITY = f32(2.1)  # the log of the odds against a minutia of the right direction lying in a unit variance by chance
-LONE_COST = f32(0.9)  # of a reliable minutia that the other print should show and does not
+LONE_COST = 0.9  # of a reliable minutia that the other print should show and does not
 FIELD_STRIDE = 4  # cells between the places at which the fields are compared
 FIELD_REWARD = 0.04  # a square period of like flow
-FLOW_COST, FLOW_TOLERANCE = 1.25, 0.12  # in rewards; half of it is due at this 1 - cos of the doubled angle
-PERIOD_COST, PERIOD_TOLERANCE = 0.7, 0.02  # likewise, at this squared log ratio
+FLOW_COST, FLOW_TOLERANCE = f32(1.25), f32(0.12)  # in rewards; half of it is due at this 1 - cos of the doubled angle
+PERIOD_COST, PERIOD_TOLERANCE = f32(0.7), f32(0.02)  # likewise, at this squared log ratio
 
 # The rows of a table of pairs: x and y in one print, x and y in the other, and the turn between their directions.
 _FROM_X, _FROM_Y, _TO_X, _TO_Y, _TURN_COS, _TURN_SIN = range(6)
 _FAR = f32(1e9)
+_LANES = 8
 
 
 def pairing_evidence(a: Print, b: Print, likeness: Floats, *, fields_measured: bool) -> float:
@@ -66,17 +68,26 @@ def _best_pairing(
     seeds = min(SEEDS, a.shape[1])
     tables, counts, grown = np.empty((seeds, 6, a.shape[1]), f32), np.empty(seeds, np.intp), np.empty(seeds, f32)
     lone_a, lone_b = np.empty((seeds, a.shape[1]), np.bool_), np.empty((seeds, b.shape[1]), np.bool_)
+    gap, due = np.empty(a.shape[1], f32), np.empty(a.shape[1], f32)
     for n in range(seeds):
         i, _ = _take_highest(promise)
-        counts[n], grown[n] = _grow(a, b, i, likest[i], tables[n], lone_a[n], lone_b[n])
+        counts[n], grown[n] = _grow(a, b, i, likest[i], tables[n], lone_a[n], lone_b[n], gap, due)
+    sites, seen = _field_sites(field_a, cell_a)
+    warped, back = np.zeros((4, max(a.shape[1], b.shape[1], len(seen)) + _LANES), f32), np.empty_like(tables[0])
     best = -math.inf
     for _ in range(min(FINALISTS, seeds)):
-        n, support = _take_highest(grown)
+        n, evidence = _take_highest(grown)
         pairs, count = tables[n], counts[n]
-        evidence = support - LONE_COST * _unanswered(a, lone_a[n], pairs, count, field_b, cell_b)
-        evidence -= LONE_COST * _unanswered(b, lone_b[n], _reversed(pairs, count), count, field_a, cell_a)
         if fields_measured:
-            evidence += _field_agreement(field_a, cell_a, pairs, count, field_b, cell_b)
+            _warp_all(pairs, count, sites, warped)
+            evidence += _field_agreement(seen, cell_a, warped, field_b, cell_b)
+        if evidence > best:  # lone minutiae can only lower it
+            _warp_all(pairs, count, a, warped)
+            evidence -= LONE_COST * _unanswered(a, lone_a[n], warped, field_b, cell_b)
+        if evidence > best:
+            _reverse(pairs, count, back)
+            _warp_all(back, count, b, warped)
+            evidence -= LONE_COST * _unanswered(b, lone_b[n], warped, field_a, cell_a)
         best = max(best, float(evidence))
     return best
 
@@ -93,13 +104,11 @@ def _take_highest(values: Floats) -> tuple[int, float]:
 
 
 @kernel
-def _reversed(pairs: Floats, count: int) -> Floats:
-    back = np.empty((6, count), f32)
+def _reverse(pairs: Floats, count: int, back: Floats) -> None:
     for k in range(count):
         back[_FROM_X, k], back[_FROM_Y, k] = pairs[_TO_X, k], pairs[_TO_Y, k]
         back[_TO_X, k], back[_TO_Y, k] = pairs[_FROM_X, k], pairs[_FROM_Y, k]
         back[_TURN_COS, k], back[_TURN_SIN, k] = pairs[_TURN_COS, k], -pairs[_TURN_SIN, k]
-    return back
 
 
 @kernel
@@ -116,9 +125,12 @@ def _likest(likeness: Floats) -> tuple[NDArray[np.intp], Floats]:
 
 
 @kernel
-def _warp(pairs: Floats, count: int, x: f32, y: f32) -> tuple[f32, f32, f32, f32]:
-    """Where a place lies in the other print, and the cosine and sine of its turn, by moving least squares."""
-    total = from_x = from_y = to_x = to_y = cos = sin = spread = f32(0)
+def _warp(pairs: Floats, count: int, x: Any, y: Any) -> tuple[Any, Any, Any, Any]:
+    """Where a place lies in the other print, and the cosine and sine of its turn, by moving least squares.
+
+    x and y may be tiles of several places.
+    """
+    total = from_x = from_y = to_x = to_y = cos = sin = spread = x - x
     for k in range(count):
         dx, dy, tx, ty = pairs[_FROM_X, k] - x, pairs[_FROM_Y, k] - y, pairs[_TO_X, k], pairs[_TO_Y, k]
         squared = dx * dx + dy * dy
@@ -132,8 +144,19 @@ def _warp(pairs: Floats, count: int, x: f32, y: f32) -> tuple[f32, f32, f32, f32
     spread = spread / total - from_x * from_x - from_y * from_y
     cos = (cos / total - from_x * to_x - from_y * to_y) / spread
     sin = (sin / total - from_x * to_y + from_y * to_x) / spread
-    scale = np.sqrt(cos * cos + sin * sin + f32(1e-12))
+    scale = square_root(cos * cos + sin * sin + f32(1e-12))
     return to_x - cos * from_x + sin * from_y, to_y - sin * from_x - cos * from_y, cos / scale, sin / scale
+
+
+@kernel
+def _warp_all(pairs: Floats, count: int, points: Floats, warped: Floats) -> None:
+    width = warped.shape[1]
+    for i in range(points.shape[1]):
+        warped[X, i], warped[Y, i] = points[X, i], points[Y, i]
+    for i in range(0, points.shape[1], _LANES):
+        x, y, cos, sin = _warp(pairs, count, load(warped, X * width + i, _LANES), load(warped, Y * width + i, _LANES))
+        for row, values in ((X, x), (Y, y), (COS, cos), (SIN, sin)):
+            store(warped, row * width + i, values)
 
 
 @kernel
@@ -156,10 +179,13 @@ def _partner(a: Floats, i: int, gap: f32, b: Floats, lone_b: Flags, pairs: Float
 
 
 @kernel
-def _grow(a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lone_b: Flags) -> tuple[int, Any]:
-    """Fills `pairs` from the seed (i, j), nearest minutia first. Gives their count and their evidence."""
-    gap = np.empty(a.shape[1], f32)  # squared, to the nearest pair
-    due = np.empty(a.shape[1], f32)  # the gap under which a minutia is tried, or tried again
+def _grow(
+    a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lone_b: Flags, gap: Floats, due: Floats
+) -> tuple[int, Any]:
+    """Fills `pairs` from the seed (i, j), nearest minutia first. Gives their count and their evidence.
+
+    `gap` is room for each minutia's squared length to the nearest pair, and `due` for the gap under which it is tried.
+    """
     for k in range(a.shape[1]):
         gap[k], due[k], lone_a[k] = _FAR, REACH * REACH, True
     for k in range(b.shape[1]):
@@ -178,11 +204,7 @@ def _grow(a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lo
             for k in range(a.shape[1]):
                 dx, dy = a[X, k] - x, a[Y, k] - y
                 gap[k] = min(gap[k], dx * dx + dy * dy)
-        nearest = _FAR
-        for k in range(a.shape[1]):
-            waiting = gap[k] if gap[k] < due[k] else _FAR
-            if waiting < nearest:
-                i, nearest = k, waiting
+        i, nearest = _nearest_due(gap, due)
         if nearest == _FAR or tries == TRIES_A_PAIR * count:
             return count, evidence
         due[i] = nearest / 2
@@ -191,34 +213,63 @@ def _grow(a: Floats, b: Floats, i: int, j: int, pairs: Floats, lone_a: Flags, lo
 
 
 @kernel
-def _unanswered(points: Floats, lone: Flags, pairs: Floats, count: int, field: Field, cell: float) -> float:
-    """The reliability of the unpaired minutiae, as far as the other print is clear where they fall."""
-    total = 0.0
-    for i in range(points.shape[1]):
-        if lone[i]:
-            x, y, _, _ = _warp(pairs, count, points[X, i], points[Y, i])
-            if 0 <= y / cell < field.shape[0] and 0 <= x / cell < field.shape[1]:
-                total += points[RELIABILITY, i] * field[int(y / cell), int(x / cell), CLARITY] * FIELD_UNIT
-    return total
+def _nearest_due(gap: Floats, due: Floats) -> tuple[int, f32]:
+    """Positive floats are in the order of their bits, and a minimum of integers needs no branch."""
+    key = np.int64(f32(_FAR).view(np.int32)) << 32
+    for k in range(len(gap)):
+        key = min(key, np.int64(f32(gap[k] if gap[k] < due[k] else _FAR).view(np.int32)) << 32 | k)
+    return int(key & 0xFFFF_FFFF), np.int32(key >> 32).view(f32)
 
 
 @kernel
-def _field_agreement(a: Field, cell_a: float, pairs: Floats, count: int, b: Field, cell_b: float) -> float:
+def _unanswered(points: Floats, lone: Flags, warped: Floats, field: Field, cell: float) -> float:
+    """The reliability of the unpaired minutiae, as far as the other print is clear where they fall."""
+    total = f32(0)
+    for i in range(points.shape[1]):
+        row, column, inside = _cell_at(field, cell, warped[X, i], warped[Y, i])
+        total += points[RELIABILITY, i] * f32(field[row, column, CLARITY] * (inside & lone[i]))
+    return float(total * FIELD_UNIT)
+
+
+@kernel
+def _cell_at(field: Field, cell: float, x: f32, y: f32) -> tuple[np.uint32, np.uint32, bool]:
+    """The row and the column, which are 0 for a place outside, and whether it is inside."""
+    row, column = y * f32(1 / cell), x * f32(1 / cell)
+    inside = bool((row >= 0) & (row < f32(field.shape[0])) & (column >= 0) & (column < f32(field.shape[1])))
+    return np.uint32(row if inside else f32(0)), np.uint32(column if inside else f32(0)), inside
+
+
+@kernel
+def _field_sites(field: Field, cell: float) -> tuple[Floats, Floats]:
+    """The places at which the fields are compared, as (2, sites), and this field's layers there, as (sites, 4)."""
+    rows, columns = (
+        (field.shape[0] + FIELD_STRIDE // 2 - 1) // FIELD_STRIDE,
+        (field.shape[1] + FIELD_STRIDE // 2 - 1) // FIELD_STRIDE,
+    )
+    sites, seen = np.empty((2, rows * columns), f32), np.empty((rows * columns, 4), f32)
+    site = 0
+    for row in range(FIELD_STRIDE // 2, field.shape[0], FIELD_STRIDE):
+        for column in range(FIELD_STRIDE // 2, field.shape[1], FIELD_STRIDE):
+            sites[X, site], sites[Y, site] = (column + 0.5) * cell, (row + 0.5) * cell
+            for layer in range(4):
+                seen[site, layer] = field[row, column, layer] * FIELD_UNIT
+            site += 1
+    return sites, seen
+
+
+@kernel
+def _field_agreement(a: Floats, cell_a: float, warped: Floats, b: Field, cell_b: float) -> float:
     """The evidence of the ridges' direction and period, over the skin that both prints show."""
-    total, log_cells = 0.0, math.log(cell_b / cell_a)
-    for row in range(FIELD_STRIDE // 2, a.shape[0], FIELD_STRIDE):
-        for column in range(FIELD_STRIDE // 2, a.shape[1], FIELD_STRIDE):
-            if a[row, column, CLARITY] <= 0:
-                continue
-            x, y, cos, sin = _warp(pairs, count, f32((column + 0.5) * cell_a), f32((row + 0.5) * cell_a))
-            if 0 <= y / cell_b < b.shape[0] and 0 <= x / cell_b < b.shape[1]:
-                r, c = int(y / cell_b), int(x / cell_b)
-                a_cos, a_sin = a[row, column, FLOW_COS] * FIELD_UNIT, a[row, column, FLOW_SIN] * FIELD_UNIT
-                b_cos, b_sin = b[r, c, FLOW_COS] * FIELD_UNIT, b[r, c, FLOW_SIN] * FIELD_UNIT
-                dot, cross = a_cos * b_cos + a_sin * b_sin, a_cos * b_sin - a_sin * b_cos
-                flow = max(1 - dot * (cos * cos - sin * sin) - cross * 2 * cos * sin, 0)
-                log_ratio = b[r, c, LOG_PERIOD] * FIELD_UNIT - a[row, column, LOG_PERIOD] * FIELD_UNIT + log_cells
-                period = log_ratio * log_ratio
-                cost = FLOW_COST * flow / (flow + FLOW_TOLERANCE) + PERIOD_COST * period / (period + PERIOD_TOLERANCE)
-                total += a[row, column, CLARITY] * FIELD_UNIT * b[r, c, CLARITY] * FIELD_UNIT * (1 - cost)
-    return total * FIELD_REWARD * (FIELD_STRIDE * cell_a) ** 2
+    total, one, log_cells = f32(0), f32(1), f32(math.log(cell_b / cell_a))
+    for site in range(len(a)):
+        r, c, inside = _cell_at(b, cell_b, warped[X, site], warped[Y, site])
+        if inside and a[site, CLARITY] > 0:
+            cos, sin, a_cos, a_sin = warped[COS, site], warped[SIN, site], a[site, FLOW_COS], a[site, FLOW_SIN]
+            b_cos, b_sin = b[r, c, FLOW_COS] * FIELD_UNIT, b[r, c, FLOW_SIN] * FIELD_UNIT
+            dot, cross = a_cos * b_cos + a_sin * b_sin, a_cos * b_sin - a_sin * b_cos
+            flow = max(one - dot * (cos * cos - sin * sin) - cross * (cos + cos) * sin, f32(0))
+            log_ratio = b[r, c, LOG_PERIOD] * FIELD_UNIT - a[site, LOG_PERIOD] + log_cells
+            period = log_ratio * log_ratio
+            cost = FLOW_COST * flow / (flow + FLOW_TOLERANCE) + PERIOD_COST * period / (period + PERIOD_TOLERANCE)
+            total += a[site, CLARITY] * b[r, c, CLARITY] * FIELD_UNIT * (one - cost)
+    return float(total * FIELD_REWARD * (FIELD_STRIDE * cell_a) ** 2)

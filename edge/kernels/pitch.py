@@ -1,10 +1,13 @@
 """The pitch of sound by normalised cross-correlation."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from biostation.core.samples import Floats
 from biostation.edge.kernels.compiler import checked, kernel
+from biostation.edge.kernels.tiles import filled, load, store
 
 RATE_HZ = 4_000  # the first few harmonics carry the pitch, and stand out best from noise
 HOP = 40  # samples: 10 ms
@@ -13,7 +16,9 @@ SHORTEST_LAG, LONGEST_LAG = 8, 66  # samples: 500 Hz to 60 Hz
 OCTAVE_COST = 0.06  # a multiple of the period correlates as well as the period itself
 
 _LAGS = LONGEST_LAG + 2  # from none to one past the longest, which a peak there is compared with
-_FIRST_LAG = _LAGS - 64  # a whole number of vectors, which reach below SHORTEST_LAG
+_LANES = 64  # lags in a whole number of vectors, which reach below SHORTEST_LAG
+_FIRST_LAG = _LAGS - _LANES
+_REST = WINDOW - 2 * HOP
 _BLOCK = 12  # samples: a part of WINDOW so short that its loop is unrolled, and the loop round it vectorised
 _PREFERENCE = (1 - OCTAVE_COST * np.log2(np.arange(_LAGS).clip(1))).astype(np.float32)
 f32 = np.float32
@@ -22,7 +27,7 @@ f32 = np.float32
 def track_pitch(waveform: ArrayLike, frames: int) -> tuple[Floats, Floats]:
     """Each frame's pitch in Hz, and its periodicity from 0 to about 1. Silence follows the waveform's end."""
     waveform = checked(waveform, None)
-    padded = np.zeros(frames * HOP + WINDOW + _LAGS, f32)
+    padded = np.zeros((frames + 2) * HOP + WINDOW + _LAGS, f32)
     padded[: len(waveform)] = waveform[: len(padded)]
     pitch_hz, periodicity = np.empty((2, frames), f32)
     _track(padded, pitch_hz, periodicity)
@@ -31,13 +36,19 @@ def track_pitch(waveform: ArrayLike, frames: int) -> tuple[Floats, Floats]:
 
 @kernel
 def _track(waveform: Floats, pitch_hz: Floats, periodicity: Floats) -> None:
-    correlation = np.empty(_LAGS, f32)
+    """A window is two hops and the start of a third. Each hop's products are taken once, for all its windows."""
+    correlation, hops = np.empty(_LAGS, f32), np.empty((len(pitch_hz) + 2, 2, _LANES), f32)
     norms = _window_norms(waveform)
+    for hop in range(len(hops)):
+        opening = _lagged_products(waveform, hop * HOP, _REST)
+        store(hops, 2 * hop * _LANES, opening + _lagged_products(waveform, hop * HOP + _REST, HOP - _REST))
+        store(hops, (2 * hop + 1) * _LANES, opening)
     for frame in range(len(pitch_hz)):
         start = frame * HOP
-        _lagged_products(waveform[start:], correlation)
         for lag in range(_FIRST_LAG, _LAGS):
-            correlation[lag] /= norms[start] * norms[np.uint64(start + lag)] + f32(1e-12)
+            lane = lag - _FIRST_LAG
+            total = hops[frame, 0, lane] + hops[frame + 1, 0, lane] + hops[frame + 2, 1, lane]
+            correlation[lag] = total / (norms[start] * norms[np.uint64(start + lag)] + f32(1e-12))
         period, periodicity[frame] = _highest_peak(correlation)
         pitch_hz[frame] = RATE_HZ / period
 
@@ -60,17 +71,12 @@ def _window_norms(waveform: Floats) -> Floats:
 
 
 @kernel
-def _lagged_products(waveform: Floats, products: Floats) -> None:
+def _lagged_products(waveform: Floats, start: int, samples: int) -> Any:
     """Lags lie along the vector, so no sum has to cross its lanes."""
-    for lag in range(_FIRST_LAG, _LAGS):
-        products[lag] = 0
-    for block in range(WINDOW // _BLOCK):
-        for lag in range(_FIRST_LAG, _LAGS):
-            total = products[lag]
-            for step in range(_BLOCK):
-                sample = block * _BLOCK + step  # unsigned indices skip the test for wrapping round
-                total += waveform[np.uint64(sample)] * waveform[np.uint64(sample + lag)]
-            products[lag] = total
+    total = filled(f32(0), 1, _LANES)
+    for sample in range(start, start + samples):
+        total += load(waveform, sample + _FIRST_LAG, _LANES) * load(waveform, sample, 1)
+    return total
 
 
 @kernel

@@ -4,19 +4,21 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import int16, types, uint16, uint64
+from numba import types, uint16
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
 from biostation.edge.kernels.compiler import checked, kernel
+from biostation.edge.kernels.products import CACHE_LINE_BYTES
+from biostation.edge.kernels.tiles import converted, filled, load_rows, operation, store_rows
 
-BLOCK = 64  # vectors side by side, one to a SIMD lane
+BLOCK = 16  # vectors side by side, one to a SIMD lane
+STREAMS = 4  # parts of the index that are read in step, as memory serves several streams faster than one
 LEVELS = 16
 STEP_IN_RMS = 0.335  # the even 16-level quantiser with the least error on normal values
-WORDS_A_PASS = 4
 SAMPLE_EVERY = 16
-CACHE_LINE_BYTES, FETCH_AHEAD_WORDS, FETCH_AHEAD_ROWS = 64, 1024, 4
+FETCH_AHEAD_ROWS = 8
+BYTE_LIMIT, BYTE_ERROR = 127, 0.52  # in steps. Rounding moves a number by a half; the rest is for float32's sums
 ROUNDING_SLACK = 1e-4  # of the two lengths' product: more than float32 can lose in a sum
 
 Float32s = NDArray[np.float32]
@@ -24,15 +26,20 @@ Rows = NDArray[np.int64]
 
 
 class VectorIndex:
-    """A coarse copy gives each vector a score that it cannot exceed. Only those that could still win are read whole."""
+    """A coarse copy gives each vector a score that it cannot exceed.
+
+    Those that could still win are scored on a copy in bytes, and only those that pass that too are read whole.
+    """
 
     def __init__(self, vectors: ArrayLike) -> None:
         self._vectors = checked(vectors, None, None)
         count, size = self._vectors.shape
-        blocks, words = -(-count // BLOCK), -(-size // (4 * WORDS_A_PASS)) * WORDS_A_PASS
+        blocks, words = -(-count // (STREAMS * BLOCK)) * STREAMS, -(-size // 4)
         self._codes = np.zeros((blocks, words, BLOCK), np.uint16)
         self._steps, self._margins = np.zeros((2, blocks, BLOCK), np.float32)
         self._longest_code = _encode(self._vectors, self._codes, self._steps, self._margins)
+        self._bytes, self._byte_steps = np.empty((count, size), np.int8), np.empty(count, np.float32)
+        _encode_bytes(self._vectors, self._bytes, self._byte_steps)
 
     def nearest(self, query: ArrayLike, count: int) -> tuple[Rows, Float32s]:
         """The rows of the `count` best vectors and their scores, best first; of equals, the earlier row."""
@@ -48,7 +55,7 @@ class VectorIndex:
 
     def _best(self, candidates: Rows, query: Float32s, count: int) -> tuple[Rows, Float32s]:
         rows, scores = np.zeros(count, np.int64), np.full(count, -np.inf, np.float32)
-        _rank(self._vectors, query, candidates, rows, scores)
+        _rank(self._vectors, self._bytes, self._byte_steps, query, candidates, rows, scores)
         return rows, scores
 
 
@@ -71,7 +78,18 @@ def _encode(vectors: Float32s, codes: NDArray[np.uint16], steps: Float32s, margi
             length += centred**2
         steps[block, lane], margins[block, lane] = step, np.sqrt(error) + ROUNDING_SLACK * np.sqrt(power)
         longest = max(longest, np.sqrt(length))
-    return longest
+    return float(longest)
+
+
+@kernel
+def _encode_bytes(vectors: Float32s, coarse: NDArray[np.int8], steps: Float32s) -> None:
+    for row, vector in enumerate(vectors):
+        largest = np.float32(1e-30)
+        for value in vector:
+            largest = max(largest, abs(value))
+        steps[row] = step = largest / np.float32(BYTE_LIMIT)
+        for place in range(len(vector)):
+            coarse[row, place] = np.rint(vector[place] / step)
 
 
 @kernel
@@ -79,31 +97,26 @@ def _ceilings(
     codes: NDArray[np.uint16], steps: Float32s, margins: Float32s, longest: float, query: Float32s
 ) -> Float32s:
     # By Cauchy and Schwarz, this unit keeps every sum of whole-number weights times centred levels within 16 bits.
-    length = np.float32(np.sqrt((query.astype(np.float64) ** 2).sum()))
+    length: float = np.sqrt((query.astype(np.float64) ** 2).sum())
     unit = np.float32(max(length, 1e-30) / max(32_000 / longest - np.sqrt(len(query)) / 2, 1e-3))
     weights = np.zeros(4 * codes.shape[1], np.int64)
     weights[: len(query)] = np.rint(query / unit)
     rounding = np.float32(np.sqrt(((query - unit * weights[: len(query)]) ** 2).sum()) * longest + unit)
     start = uint16(-weights.sum() * (LEVELS - 1) // 2 & 0xFFFF)
-    factors, words, block_words = _factors(weights), codes.ravel(), codes[0].size
-    sums, ceilings = np.empty(BLOCK, np.uint16), np.empty_like(steps)
-    for block in range(len(codes)):
-        sums[:] = start
-        for word in range(0, codes.shape[1], WORDS_A_PASS):
-            first = block * block_words + word * BLOCK
-            _fetch(words, first + FETCH_AHEAD_WORDS, WORDS_A_PASS * BLOCK)
-            for lane in range(BLOCK):
-                total = sums[lane]  # all modulo 2 ** 16
-                for offset in range(WORDS_A_PASS):
-                    code = words[uint64(first + offset * BLOCK + lane)]
-                    for nibble in range(4):
-                        total = uint16(
-                            total + uint16(code >> 4 * nibble) * factors[uint64(4 * (word + offset) + nibble)]
-                        )
-                sums[lane] = total
-        for lane in range(BLOCK):
-            coarse = np.float32(int16(sums[lane])) * unit
-            ceilings[block, lane] = steps[block, lane] * (coarse + rounding) + margins[block, lane] * length
+    factors, ceilings = _factors(weights), np.empty_like(steps)
+    words, stride = codes.shape[1], steps.size // STREAMS
+    for first in range(0, stride, BLOCK):
+        sums = filled(start, STREAMS, BLOCK)  # all modulo 2 ** 16
+        for word in range(words):
+            code = load_rows(codes, first * words + word * BLOCK, stride * words, STREAMS, BLOCK)
+            for nibble in range(4):
+                sums += (code >> 4 * nibble) * factors[4 * word + nibble]
+        coarse = converted(converted(sums, np.int16), np.float32) * unit + rounding
+        step, margin = (
+            load_rows(steps, first, stride, STREAMS, BLOCK),
+            load_rows(margins, first, stride, STREAMS, BLOCK),
+        )
+        store_rows(ceilings, first, stride, step * coarse + margin * length)
     return ceilings.ravel()
 
 
@@ -118,10 +131,28 @@ def _factors(weights: NDArray[np.int64]) -> NDArray[np.uint16]:
 
 
 @kernel
-def _rank(vectors: Float32s, query: Float32s, candidates: Rows, rows: Rows, scores: Float32s) -> None:
-    numbers, size = vectors.ravel(), len(query)
+def _rank(
+    vectors: Float32s,
+    coarse: NDArray[np.int8],
+    steps: Float32s,
+    query: Float32s,
+    candidates: Rows,
+    rows: Rows,
+    scores: Float32s,
+) -> None:
+    size, doubt = len(query), np.float32(0)
+    for value in query:
+        doubt += abs(value) * np.float32(BYTE_ERROR)
     for turn, row in enumerate(candidates):
-        _fetch(numbers, candidates[min(turn + FETCH_AHEAD_ROWS, len(candidates) - 1)] * size, size)
+        ahead = candidates[min(turn + FETCH_AHEAD_ROWS, len(candidates) - 1)]
+        _prefetch(steps, ahead)
+        for place in range(0, size + CACHE_LINE_BYTES, CACHE_LINE_BYTES):
+            _prefetch(coarse, ahead * size + place)
+        ceiling = doubt
+        for place in range(size):
+            ceiling += np.float32(coarse[row, place]) * query[place]
+        if ceiling * steps[row] < scores[-1]:
+            continue
         score = np.float32(0)
         for place in range(size):
             score += vectors[row, place] * query[place]
@@ -133,13 +164,7 @@ def _rank(vectors: Float32s, query: Float32s, candidates: Rows, rows: Rows, scor
             rows[rank], scores[rank] = row, score
 
 
-@kernel
-def _fetch(values: NDArray[Any], start: int, count: int) -> None:
-    for place in range(start, start + count, CACHE_LINE_BYTES // values.itemsize):
-        _prefetch(values, place)  # type: ignore[call-arg]
-
-
-@intrinsic
+@operation
 def _prefetch(_typing_context: Any, values: Any, place: Any) -> Any:
     """Only a hint to the cache, so a place past the array's end does no harm."""
 

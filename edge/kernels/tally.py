@@ -31,7 +31,8 @@ def tally(scores: NDArray[np.floating], per_unit: float, first_edge: int, edges:
             places[i] = np.int32(position - offset) * TALLIES + (i & (TALLIES - 1))
         for i in range(len(block)):
             counts[places[i]] += 1
-    return counts.reshape(-1, TALLIES).sum(axis=1)
+    totals: NDArray[np.int64] = counts.reshape(-1, TALLIES).sum(axis=1)
+    return totals
 
 
 @kernel

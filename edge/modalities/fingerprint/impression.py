@@ -1,7 +1,9 @@
 """One touch of a finger as features, and its place in a template."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +15,7 @@ from biostation.edge.kernels.minutia_descriptors import FIELD_UNIT
 USUAL_PERIOD_INCH = 9.3 / 500  # an adult's ridges are about 0.47 mm apart
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Impression:
     """`points` and `field` are laid out as in a `Print`. A cell is about one ridge period wide."""
 
@@ -34,11 +36,16 @@ class Impression:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, prefix: str = "") -> Self:
-        values: list[Any] = [arrays[prefix + name][()] for name in _NAMES]  # [()] unwraps the single numbers
-        return cls(*values)
+        points, kind, field, *numbers = _getter(prefix)(arrays)
+        return cls(points, kind, field, *[number.item() for number in numbers])
 
 
 _NAMES = tuple(field.name for field in fields(Impression))
+
+
+@cache
+def _getter(prefix: str) -> Callable[[Arrays], Any]:
+    return itemgetter(*(prefix + name for name in _NAMES))
 
 
 def pack_field(flow_rad: Floats, log_period: Floats, clarity: Floats) -> NDArray[np.int8]:

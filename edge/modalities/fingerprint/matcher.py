@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from biostation.core.samples import Arrays, Floats, Image, Minutiae
-from biostation.edge.kernels.minutia_descriptors import Print, as_queries, checked_print, describe, packed
+from biostation.edge.kernels.minutia_descriptors import Print, Queries, checked_print, describe, packed
 from biostation.edge.kernels.minutia_pairing import pairing_evidence
 from biostation.edge.modalities.fingerprint.exchange import impression_of_minutiae
 from biostation.edge.modalities.fingerprint.features import impression_of_image
@@ -36,7 +36,7 @@ class MinutiaeMatcher(Matcher[Image | Minutiae]):
 
     def compare(self, templates: Sequence[Arrays], probe: Features) -> Floats:
         touch = Impression.from_arrays(probe.arrays)
-        finger, queries = checked_print(touch.points, touch.field, 1), as_queries(_descriptors(touch))
+        finger, queries = checked_print(touch.points, touch.field, 1), Queries(_descriptors(touch))
         evidence = np.array([_evidence(template, touch, finger, queries) for template in templates])
         return np.asarray(np.arcsinh(evidence / EVIDENCE_SCALE))
 
@@ -46,8 +46,8 @@ def _descriptors(touch: Impression) -> Floats:
     return describe(checked_print(touch.points, touch.field, 1 / touch.period))
 
 
-def _evidence(template: Arrays, touch: Impression, finger: Print, queries: Floats) -> float:
-    likeness = template["descriptors"].astype(np.float32) @ queries  # a row for each minutia of each enrolled touch
+def _evidence(template: Arrays, touch: Impression, finger: Print, queries: Queries) -> float:
+    likeness = queries.likeness(template["descriptors"])  # a row for each minutia of each enrolled touch
     tries, end = [], 0
     for enrolled in impressions_in(template):
         start, end = end, end + enrolled.points.shape[1]

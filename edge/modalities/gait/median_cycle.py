@@ -32,9 +32,11 @@ class MedianCycleMatcher(Matcher[Motion]):
 
     def compare(self, templates: Sequence[Arrays], probe: Features) -> Floats:
         either_foot = [np.roll(probe.arrays["cycle"], shift, axis=0) for shift in (0, STEP_POINTS)]
-
-        def score(enrolled: Floats) -> float:
-            distances = [dtw_distances(cycle, either_foot, BAND_POINTS).min() for cycle in enrolled]
-            return float(-np.log(np.maximum(distances, LEAST_DISTANCE_G)).mean())
-
-        return np.array([score(template["cycles"]) for template in templates])
+        enrolled = [template["cycles"] for template in templates]
+        if not enrolled:
+            return np.empty(0)
+        distances = np.minimum(*(dtw_distances(cycle, np.concatenate(enrolled), BAND_POINTS) for cycle in either_foot))
+        scores = -np.log(np.maximum(distances, LEAST_DISTANCE_G), dtype=float)
+        return np.array(
+            [own.mean() for own in np.split(scores, np.cumsum([len(each) for each in enrolled[:-1]], dtype=int))]
+        )

@@ -29,6 +29,14 @@ def test_distances_agree_with_the_oracle(steps, reference_steps, channels, band,
     np.testing.assert_allclose(dtw_distances(probe, references, band), expected, rtol=1e-4, atol=1e-6)
 
 
+@given(lengths, lengths, st.integers(16, 40), st.none() | st.integers(0, 20), seeds)
+def test_many_references_of_one_length_get_the_distances_that_each_gets_alone(steps, their_steps, count, band, seed):
+    random = np.random.default_rng(seed)
+    probe, references = random.normal(size=(steps, 3)), random.normal(size=(count, their_steps, 3))
+    alone = [dtw_distances(probe, [reference], band)[0] for reference in references]
+    np.testing.assert_allclose(dtw_distances(probe, references, band), alone, rtol=1e-5)
+
+
 @pytest.mark.parametrize("band", range(6))
 @pytest.mark.parametrize("steps", [40, 41])
 def test_a_band_allows_a_shift_of_its_own_width_and_no_more(band, steps):

@@ -12,7 +12,7 @@ def slow_energies(waveform):
     return np.abs(np.fft.rfft(frames * np.hanning(FRAME), FFT_SIZE)[:, :-1]) ** 2 @ FILTERS.weights.T
 
 
-@pytest.mark.parametrize("frames", [1, 2, 63, 64, 65, 200])
+@pytest.mark.parametrize("frames", [1, 2, 7, 8, 9, 200])
 def test_energies_agree_with_the_oracle_on_both_sides_of_a_block(frames):
     waveform = np.random.default_rng(frames).standard_normal(FRAME + frames * HOP - 1)
     np.testing.assert_allclose(FILTERS.energies(waveform), slow_energies(waveform), rtol=1e-3)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from biostation.edge.kernels.minutia_descriptors import PACKED_UNIT, as_queries, checked_print, describe, packed
+from biostation.edge.kernels.minutia_descriptors import PACKED_UNIT, Queries, checked_print, describe, packed
 from tests.edge.kernels.minutia_oracles import descriptors, random_print
 
 
@@ -17,7 +17,7 @@ def test_packing_rounds_and_saturates():
 
 
 def test_most_minutiae_of_a_bent_print_are_likest_to_themselves():
-    likeness = describe(random_print(2, bend=0.5)) @ as_queries(describe(random_print(2)))
+    likeness = Queries(describe(random_print(2))).likeness(packed(describe(random_print(2, bend=0.5))))
     assert np.mean(likeness.argmax(axis=1) == np.arange(5, 30)) > 0.7
 
 

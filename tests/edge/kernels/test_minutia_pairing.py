@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from biostation.edge.kernels.minutia_descriptors import as_queries, describe
+from biostation.edge.kernels.minutia_descriptors import Queries, describe, packed
 from biostation.edge.kernels.minutia_pairing import pairing_evidence
 from tests.edge.kernels import minutia_oracles
 from tests.edge.kernels.minutia_oracles import random_print
 
 
 def likeness_of(a, b):
-    return describe(a) @ as_queries(describe(b))
+    return Queries(describe(b)).likeness(packed(describe(a)))
 
 
 @pytest.mark.parametrize("fields_measured", [False, True])

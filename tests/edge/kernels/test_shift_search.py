@@ -13,9 +13,17 @@ def slow_overlaps(pattern, reference, reach):
 
 @pytest.mark.parametrize(
     ("shape", "reach"),
-    [((128, 1, 128), 16), ((64, 4, 64), 12), ((128, 2, 192), 3), ((4, 1, 4096), 9), ((64, 4, 64), 0)],
+    [
+        ((128, 1, 128), 16),
+        ((64, 4, 64), 12),
+        ((128, 2, 192), 3),
+        ((4, 1, 4096), 9),
+        ((64, 4, 64), 0),
+        ((255, 1, 128), 32),
+        ((1, 1, 64), 20),
+    ],
 )
-@pytest.mark.parametrize("density", [0.2, 1.0])
+@pytest.mark.parametrize("density", [0.2, 0.5, 1.0])
 def test_counts_equal_the_obvious_ones(shape, reach, density):
     reference, *patterns = np.random.default_rng(0).random((3, *shape)) < density
     overlaps = shifted_overlaps(pack_patterns(np.array(patterns)), pack_patterns(reference), reach)
@@ -26,9 +34,9 @@ def test_counts_equal_the_obvious_ones(shape, reach, density):
     ("patterns", "reference", "dtype", "reach"),
     [
         ((1, 64, 1, 2), (128, 1, 2), np.uint64, 4),
-        ((1, 100, 1, 2), (100, 1, 2), np.uint64, 4),
+        ((1, 256, 1, 2), (256, 1, 2), np.uint64, 4),
         ((1, 128, 1, 2), (128, 1, 2), np.uint8, 4),
-        ((1, 128, 1, 2), (128, 1, 2), np.uint64, 64),
+        ((1, 128, 1, 2), (128, 1, 2), np.uint64, 33),
         ((1, 128, 1, 2), (128, 1, 2), np.uint64, -1),
     ],
 )
