@@ -3,6 +3,7 @@
 The origin is at the tip of the nose; x runs across, y down and z forward. All figures are millimetres.
 """
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,6 +29,8 @@ _MOUTH_AND_CHIN = 23 * _bump(0, 64, 22, 24)
 
 HEIGHTS_MM = _DOME + _NOSE + _EYES + _MOUTH_AND_CHIN
 INNER_FACE = oval(56, 62, -12)  # brows to mouth: what any face has in view, whatever its hair or beard
+MOBILITY = _bump(0, 35, 40, 25)  # how much an expression moves each cell: 1 at the lips
+NORMALS = GRID.normals(np.asarray(cv2.GaussianBlur(HEIGHTS_MM, (0, 0), 2), np.float32))  # smooth enough to suit anyone
 
 
 def patch(step: int) -> Floats:

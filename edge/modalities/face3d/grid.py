@@ -34,12 +34,15 @@ class Grid:
         )
         return np.asarray(blurred * (POINT_SPACING_MM / self.cell_mm) ** 2)
 
+    def normals(self, heights_mm: Floats) -> Floats:
+        """(3, rows, columns), of unit length."""
+        down, across = np.gradient(heights_mm, self.cell_mm)
+        return np.asarray(np.array([-across, -down, np.ones_like(down)]) / np.sqrt(1 + across**2 + down**2))
+
     def patch(self, heights_mm: Floats, weights: Floats) -> Floats:
         """The cells that have a weight and a slope, as `align` takes them."""
-        down, across = np.gradient(heights_mm, self.cell_mm)
-        normals = np.array([-across, -down, np.ones_like(down)]) / np.sqrt(1 + across**2 + down**2)
         usable = (weights > 0) & is_seen(np.asarray(cv2.erode(heights_mm, NEIGHBOURS), np.float32))
-        cells = np.array([*self.position_mm, heights_mm, *normals, weights], np.float32)
+        cells = np.array([*self.position_mm, heights_mm, *self.normals(heights_mm), weights], np.float32)
         return np.ascontiguousarray(cells[:, usable])
 
 

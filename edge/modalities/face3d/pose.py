@@ -1,6 +1,7 @@
 """Finds the nose and the pose of a head, from frontal to profile, by laying the generic face on it."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
@@ -12,10 +13,10 @@ from biostation.edge.modalities.face3d.grid import UNMOVED, Grid, heights_of, is
 from biostation.edge.modalities.face3d.segmentation import Head
 
 VIEW = Grid((112, 100), cell_mm=3.0, blur_mm=2.0)  # the head as the camera sees it
-YAWS_DEG, PITCHES_DEG = (-75, -50, -25, 0, 25, 50, 75), (-18, 18)
+YAWS_DEG, PITCHES_DEG = (-75, -50, -25, 0, 25, 50, 75), (-30, 0, 30)
 MOST_ROLL_DEG, MOST_TURN_DEG = 45, 85
 PEAK_CELLS = 9
-MOST_PEAKS = 60  # for each yaw; a head has about 15
+MOST_PEAKS = 60  # for each direction; a head has about 15
 RUNNERS_UP, FINALISTS = 40, 6
 SAME_NOSE_MM = 10
 ROUGH_TOLERANCES_MM = np.array([15.0, 12, 10, 8])
@@ -37,8 +38,13 @@ class Face:
 
     heights_mm: Floats
     density: Floats  # 1 where the surface faced the camera, down to 0 where it was hidden
-    turn_deg: float  # between the face's direction and the camera
+    to_camera: Floats  # a unit vector
     likeness: float  # 1 for the generic face, and about 0 for a shape without nose or eyes
+
+    @property
+    def turn_deg(self) -> float:
+        """Between the face's direction and the camera."""
+        return float(np.degrees(np.arccos(np.clip(self.to_camera[2], -1, 1))))
 
 
 def view_of(head: Head) -> Floats:
@@ -60,15 +66,14 @@ def starting_poses(view_mm: Floats) -> Floats:
     points_mm = np.array([*VIEW.position_mm, view_mm])
     seen = is_seen(view_mm)
     starts = []
-    for yaw in np.radians(YAWS_DEG):
-        reach_mm = np.float32(np.sin(yaw)) * points_mm[0] + np.float32(np.cos(yaw)) * view_mm
+    for yaw, pitch in product(np.radians(YAWS_DEG), np.radians(PITCHES_DEG)):
+        rotation = cv2.Rodrigues(np.array([0, yaw, 0]))[0] @ cv2.Rodrigues(np.array([pitch, 0, 0]))[0]
+        reach_mm = np.tensordot(rotation[:, 2].astype(np.float32), points_mm, 1)
         peaks = seen & (reach_mm == cv2.dilate(reach_mm, np.ones((PEAK_CELLS, PEAK_CELLS), np.uint8)))
         tips_mm = points_mm[:, peaks].T[np.argsort(-reach_mm[peaks])[:MOST_PEAKS]]
-        for pitch in np.radians(PITCHES_DEG):
-            poses = np.empty((len(tips_mm), 3, 4), np.float32)
-            poses[..., :3] = cv2.Rodrigues(np.array([0, yaw, 0]))[0] @ cv2.Rodrigues(np.array([pitch, 0, 0]))[0]
-            poses[..., 3] = tips_mm
-            starts.append(poses)
+        poses = np.empty((len(tips_mm), 3, 4), np.float32)
+        poses[..., :3], poses[..., 3] = rotation, tips_mm
+        starts.append(poses)
     return np.concatenate(starts)
 
 
@@ -95,8 +100,7 @@ def _resampled(head: Head, pose: Floats, fit: float) -> Face:
     sums = generic.GRID.sums(head.points_mm, np.hstack([rotation.T, -rotation.T @ shift_mm]))
     heights_mm = heights_of(sums)
     density = np.minimum(sums[..., 1], 1) * is_seen(heights_mm)
-    turn_deg = float(np.degrees(np.arccos(np.clip(rotation[2, 2], -1, 1))))
-    return Face(heights_mm, density, turn_deg, float(fit * _relief_likeness(heights_mm, density)))
+    return Face(heights_mm, density, rotation[2], float(fit * _relief_likeness(heights_mm, density)))
 
 
 def _relief_likeness(heights_mm: Floats, density: Floats) -> float:

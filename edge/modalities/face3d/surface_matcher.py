@@ -9,6 +9,7 @@ from biostation.edge.kernels.height_maps import EMPTY_MM
 from biostation.edge.kernels.icp import align
 from biostation.edge.modalities.face3d import generic
 from biostation.edge.modalities.face3d.grid import UNMOVED, is_seen
+from biostation.edge.modalities.face3d.pose import Face
 from biostation.edge.modalities.face3d.quality import assess, find_face
 from biostation.edge.modalities.matcher import Features, Matcher
 
@@ -16,12 +17,12 @@ DEEPEST_MM = -95  # behind the tip of the nose; ears, neck and collar lie deeper
 TOLERANCES_MM = np.array([10.0, 6, 5, 4, 4])
 LARGEST_GAP_MM = 4.0  # a larger one, as from an open mouth or a hand, counts no more
 LEAST_DISTANCE_MM = 0.3  # keeps the logarithm finite
-AMPLE_OVERLAP = 0.6  # of the whole face's weight; a frontal view has 0.8 and a profile 0.5
+GRAZING, SQUARE = 0.3, 0.7  # cosines of the angle at which the camera sees a cell: not trusted, and fully trusted
+AMPLE_OVERLAP = 0.4  # of the whole face's weight; a frontal view has 0.8
 STRANGER_GAP_MM = 2.3  # assumed for what is short of that, since a small patch would fit anyone
 RARITY_WEIGHT = 0.3  # the logarithm of a face's distance to strangers grows about so with that to the generic face
 
-# Forehead to chin. What lies below the nose moves with the expression.
-_WEIGHTS = generic.oval(78, 98, -3) * np.interp(generic.Y, [0, 20], [1, 0.4])
+_WEIGHTS = generic.oval(78, 98, -3) * (1 - 0.9 * generic.MOBILITY)  # forehead to chin
 _AMPLE_WEIGHT = AMPLE_OVERLAP * float(_WEIGHTS.sum())
 
 
@@ -33,7 +34,7 @@ class SurfaceMatcher(Matcher[DepthImage]):
     def extract(self, sample: DepthImage) -> Features:
         face = find_face(sample)
         heights_mm = _without_depths(face.heights_mm)
-        patch = generic.GRID.patch(heights_mm, _WEIGHTS * face.density)
+        patch = generic.GRID.patch(heights_mm, _WEIGHTS * _trust(face))
         arrays = {
             "patch": patch,
             # Where one side was hidden, the other side's mirror image stands in for it.
@@ -47,6 +48,14 @@ class SurfaceMatcher(Matcher[DepthImage]):
 
     def compare(self, templates: Sequence[Arrays], probe: Features) -> Floats:
         return np.array([_score(template, probe.arrays) for template in templates])
+
+
+def _trust(face: Face) -> Floats:
+    """Depth is biased where the camera grazes the skin, as on the far cheek of a turned head.
+
+    The slopes are the generic face's, since measured ones are wrong in just those places.
+    """
+    return np.asarray(np.interp(np.tensordot(face.to_camera, generic.NORMALS, 1), [GRAZING, SQUARE], [0, 1]))
 
 
 def _without_depths(heights_mm: Floats) -> Floats:

@@ -60,6 +60,12 @@ def test_symmetry_lets_one_side_match_the_other(templates):
     assert own > max(others) + 0.1
 
 
+def test_the_far_cheek_of_a_turned_head_counts_little():
+    x, *_, weights = MATCHER.extract(frame(person(turn_deg=(0, 30, 0)))).arrays["patch"]
+    far, near = sorted(weights[side * x > 35].mean() for side in (1, -1))
+    assert far < 0.7 * near
+
+
 def test_a_score_depends_on_neither_other_templates_nor_repeated_samples(enrolled, templates):
     alone = MATCHER.compare([MATCHER.enrol([enrolled[1]] * 3)], enrolled[0])
     assert alone[0] == pytest.approx(MATCHER.compare(templates, enrolled[0])[1], abs=1e-6)
