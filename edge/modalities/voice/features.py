@@ -1,6 +1,8 @@
 """The vectors that describe a voice: cepstra, their slopes and the pitch, for each frame of speech."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,6 +18,8 @@ FAINT_TREBLE_DB, LEAST_TREBLE_RISE_DB = -20, 6
 MIDDLE_PITCH_HZ = 150
 REHEARSED_SNR_DB = (15, 8)
 NOISE_COLOUR = 3  # the spread of the random cepstra that colour a rehearsed noise
+
+Voice: TypeAlias = Sequence[Sequence[Floats]]  # the vectors of each version of each recording
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Bandwidth:
         return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
-WIDE = Bandwidth("wide", slice(None), cepstra=40, slopes=32)
+WIDE = Bandwidth("wide", slice(None), cepstra=48, slopes=24)
 TELEPHONE = Bandwidth("telephone", FILTERS.between(380, 3250), cepstra=24, slopes=20, handicap=0.7)
 BANDWIDTHS = (WIDE, TELEPHONE)
 

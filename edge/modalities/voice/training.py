@@ -4,10 +4,8 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, product
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.utils.extmath import randomized_svd
@@ -16,21 +14,20 @@ from biostation.core.errors import InputError, TryAgain
 from biostation.core.progress import Progress
 from biostation.core.samples import Arrays, Audio, Floats
 from biostation.edge.modalities.voice.analysis import Analysis
-from biostation.edge.modalities.voice.features import BANDWIDTHS, Bandwidth, rehearsals, speech_vectors
+from biostation.edge.modalities.voice.features import BANDWIDTHS, Bandwidth, Voice, rehearsals, speech_vectors
+from biostation.edge.modalities.voice.profile import ProfileSpace, fit_profile_space
 from biostation.edge.modalities.voice.quality import usable_speech
-from biostation.edge.modalities.voice.scoring import BYTE_STEPS, VoiceSpace, mean_ratios
+from biostation.edge.modalities.voice.scoring import FRAME_STEPS, OFFSET_STEPS, VoiceSpace, as_bytes, mean_ratios
 
 FEWEST_PEOPLE = 4
 MOST_VOICES, MOST_RECORDINGS, LONGEST_S = 150, 7, 8  # bound the memory and time that any cohort takes
 SPEEDS = (1, 0.9, 1.1)  # played slower or faster, a speaker becomes another with a longer or shorter throat
 COHORT_RECORDINGS = 3  # as in an enrolment
-COMPONENTS = 64
+COMPONENTS = 128
 MIXTURE_FRAMES, REFERENCE_FRAMES = 30_000, 2_000
 EM_ROUNDS = 12
 VARIANCE_FLOOR = 0.03  # of the variance of all frames
-NUISANCE_DIRECTIONS = 32
-
-Voice: TypeAlias = list[list[Floats]]  # the vectors of each version of each recording
+NUISANCE_DIRECTIONS = 64
 
 
 def fit_background(people: Mapping[str, Sequence[Audio]], noises: Floats, progress: Progress) -> Arrays:
@@ -74,15 +71,17 @@ def _fit(recorded: Sequence[Sequence[Analysis]], bandwidth: Bandwidth, noises: F
     share = MIXTURE_FRAMES // len(voices)
     frames = np.vstack([random.permutation(np.vstack([np.vstack(one) for one in voice]))[:share] for voice in voices])
     arrays = _fit_whitened_mixture(frames.astype(np.float32))
-    space = VoiceSpace(arrays)
+    arrays |= fit_profile_space(voices, bandwidth)
+    space, profiles = VoiceSpace(arrays), ProfileSpace(arrays)
     cohort = np.array([space.offsets(voice[:COHORT_RECORDINGS]) for voice in voices])
     reference = random.permutation(frames)[:REFERENCE_FRAMES] @ space.whitening
     return {
         **arrays,
         **_fit_nuisance(space, voices),
-        "cohort": _as_bytes(cohort, BYTE_STEPS["cohort"]),
-        "reference": _as_bytes(reference, BYTE_STEPS["reference"]),
+        "cohort": as_bytes(cohort, OFFSET_STEPS),
+        "reference": as_bytes(reference, FRAME_STEPS),
         "cohort_bias": mean_ratios(space.mixture, reference, cohort),
+        "cohort_profiles": np.array([profiles.direction(voice[:COHORT_RECORDINGS]) for voice in voices]),
     }
 
 
@@ -124,7 +123,3 @@ def _fit_nuisance(space: VoiceSpace, voices: Sequence[Voice]) -> Arrays:
         "average": np.mean([group.mean(axis=0) for group in groups], axis=0),
         "nuisance": (directions * np.sqrt(removed)[:, None]).astype(np.float16),
     }
-
-
-def _as_bytes(values: Floats, steps: int) -> NDArray[np.int8]:
-    return np.clip(np.rint(values * steps), -127, 127).astype(np.int8)
