@@ -99,7 +99,7 @@ class BlockDecoder:
             self._refuse_frozen(block)
             self._lost += self._block_length * overflowed
         native = np.frombuffer(b"".join(block for block, _ in blocks), np.int16).astype(np.float32) / FULL_SCALE
-        waveform = np.clip(self._resampler.resample_chunk(native), -1, 1)
+        waveform = self._resampler.resample_chunk(native).clip(-1, 1)
         if not len(waveform):
             return []
         held_s = self._resampler.delay() / RATE_HZ  # the newest sound is still inside the resampler

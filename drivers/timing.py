@@ -12,6 +12,7 @@ from biostation.core.samples import Floats
 
 SMALLEST_STEP_S = 1e-7
 MOST_OVERTAKING = 3  # packets
+FEW_READINGS = 16  # up to here, a loop costs less than NumPy's calls
 
 FIT_SECONDS = 600  # that held readings
 OLDEST_FITTED_S = 900.0
@@ -67,6 +68,23 @@ class ForwardClock:
         return self._last_s
 
 
+class Gaps:
+    """Counts the readings that are missing between the stamps of a steady stream."""
+
+    def __init__(self, rate_hz: float) -> None:
+        self._rate_hz = rate_hz
+        self._last_s = math.inf
+
+    def lost(self, stamps_s: Iterable[float], longest_periods: float) -> int:
+        """Since the call before. An interval of up to `longest_periods` is no gap."""
+        lost = 0.0
+        for stamp_s in stamps_s:
+            periods, self._last_s = (stamp_s - self._last_s) * self._rate_hz, stamp_s
+            if periods > longest_periods:
+                lost += periods - 1
+        return round(lost)
+
+
 class ClockFit:
     """Turns device times into station times.
 
@@ -77,6 +95,7 @@ class ClockFit:
     def __init__(self) -> None:
         self.skew = 0.0  # station seconds per device second, less one
         self._quickest: deque[_Point] = deque(maxlen=FIT_SECONDS)  # one for each second
+        self._corners: list[_Point] = []  # the lower hull of all but the newest, which may yet be bettered
         self._anchor: _Point = (0.0, 0.0)  # the line passes through it
         self._last_s = -math.inf
 
@@ -93,22 +112,18 @@ class ClockFit:
             if self._delay(newest, self._anchor) > STEP_S:
                 self._start_again((float(device_s[0]), arrival_s))
         # The line as it stood before this arrival: a device that runs ahead, as in a replay, must not date back.
-        times = self._anchor[1] + (device_s - self._anchor[0]) * (1 + self.skew)
+        times_s = _on_line(device_s, self._anchor, 1 + self.skew, self._last_s, arrival_s)
+        self._last_s = float(times_s[-1])
         if self._delay(newest, self._anchor) < -STEP_S:
             self._start_again(newest)
         else:
             self._learn(newest)
-
-        steps = SMALLEST_STEP_S * np.arange(1, len(times) + 1)
-        increasing: Floats = (
-            np.maximum.accumulate(np.maximum(np.minimum(times, arrival_s) - steps, self._last_s)) + steps
-        )
-        self._last_s = float(increasing[-1])
-        return increasing
+        return times_s
 
     def delay_s(self, device_s: float, arrival_s: float) -> float:
         """How much longer this reading took than the quickest recent one."""
-        return max([self._delay((device_s, arrival_s), point) for point in self._recent()], default=0.0)
+        slope, recent = 1 + self.skew, itertools.islice(reversed(self._quickest), RECENT_SECONDS)
+        return max([arrival_s - heard_s - (device_s - taken_s) * slope for taken_s, heard_s in recent] or [0.0])
 
     def _recent(self) -> list[_Point]:
         return list(itertools.islice(reversed(self._quickest), RECENT_SECONDS))[::-1]
@@ -118,24 +133,32 @@ class ClockFit:
 
     def _start_again(self, *points: _Point) -> None:
         self._quickest = deque(points, FIT_SECONDS)
-        self._anchor = points[-1]
+        self._corners, self._anchor = lower_hull(points[:-1]), points[-1]
 
     def _learn(self, point: _Point) -> None:
         if int(point[1]) != int(self._quickest[-1][1]):
             if all(self._delay(recent, self._anchor) > STEP_S for recent in self._recent()):
                 self._start_again(*self._recent())
-            self._quickest.append(point)
-            while point[1] - self._quickest[0][1] > OLDEST_FITTED_S:
-                self._quickest.popleft()
+            self._begin_second(point)
             self._fit()
         elif self._delay(point, self._quickest[-1]) < 0:
             self._quickest[-1] = point
             if self._delay(point, self._anchor) < 0:
                 self._fit()
 
+    def _begin_second(self, point: _Point) -> None:
+        """The hull is mended at its two ends: building it anew would cost more than all the decoding."""
+        corners = [*self._corners, self._quickest[-1]]
+        self._quickest.append(point)
+        while point[1] - self._quickest[0][1] > OLDEST_FITTED_S:
+            self._quickest.popleft()
+        kept = list(itertools.dropwhile(lambda corner: corner not in self._quickest, corners))
+        uncovered = itertools.islice(self._quickest, self._quickest.index(kept[0]) if kept else 0)
+        self._corners = lower_hull([*uncovered, *kept])
+
     def _fit(self) -> None:
         """Of the lines under all the points, the one that is highest in their middle: an edge of their lower hull."""
-        hull = lower_hull(self._quickest)
+        hull = lower_hull([*self._corners, self._quickest[-1]])
         if len(self._quickest) >= FEWEST_SECONDS_FOR_SKEW:
             middle_s = (hull[0][0] + hull[-1][0]) / 2
             for left, right in itertools.pairwise(hull):
@@ -143,6 +166,24 @@ class ClockFit:
                     slope = (right[1] - left[1]) / (right[0] - left[0])
                     self.skew = min(max(slope - 1, -MOST_SKEW), MOST_SKEW)
         self._anchor = min(hull, key=lambda point: self._delay(point, hull[0]))
+
+
+def _on_line(device_s: Floats, anchor: _Point, slope: float, after_s: float, arrival_s: float) -> Floats:
+    """The line's times, held back to `arrival_s` and made to rise from `after_s`. Both ways give the same bits."""
+    if len(device_s) > FEW_READINGS:
+        steps = np.arange(1.0, len(device_s) + 1) * SMALLEST_STEP_S
+        floors = np.minimum(anchor[1] + (device_s - anchor[0]) * slope, arrival_s) - steps
+        floors[0] = max(floors[0], after_s)
+        increasing: Floats = np.maximum.accumulate(floors) + steps
+        return increasing
+    times_s, floor_s = [], after_s
+    for count, stamp_s in enumerate(device_s.tolist(), 1):
+        step_s = count * SMALLEST_STEP_S
+        time_s = anchor[1] + (stamp_s - anchor[0]) * slope
+        if (lowered_s := (time_s if time_s < arrival_s else arrival_s) - step_s) > floor_s:
+            floor_s = lowered_s
+        times_s.append(floor_s + step_s)
+    return np.array(times_s)
 
 
 def lower_hull(points: Iterable[_Point]) -> list[_Point]:
@@ -175,8 +216,8 @@ class SampleClock:
         """The device times and station times of `count` new readings, and how many were lost before them."""
         newest_s = (self._index + known_lost + count - 1) / self._rate_hz
         lost = known_lost + self._overdue(self._fit.delay_s(newest_s + held_s, arrival_s), arrival_s)
-        device_s = (self._index + lost + np.arange(count)) / self._rate_hz
         self._index += lost + count
+        device_s = np.arange(self._index - count, self._index, dtype=float) / self._rate_hz
         return device_s, self._fit.station_times(device_s, arrival_s, held_s), lost
 
     def _overdue(self, delay_s: float, arrival_s: float) -> int:

@@ -28,14 +28,14 @@ class GazeStream:
     """While no eyes are seen its chunks are empty, which shows that the tracker is alive."""
 
     def __init__(self, screen_px: tuple[int, int]) -> None:
-        self._screen_px = np.array(screen_px)
+        self._width_px, self._height_px = screen_px
         self._fit = ClockFit()
         self._last: Record | None = None
         self._last_arrival_s = 0.0
         self._shift_s = 0.0  # makes up for the restarts of TIME
 
     def feed(self, messages: Iterable[Message], arrival_s: float) -> list[Chunk]:
-        rows, lost = [], 0
+        stamps_s, seen, points_px, lost = [], [], [], 0
         for record in _records(messages):
             last, self._last = self._last, record
             if last:
@@ -44,13 +44,17 @@ class GazeStream:
                     self._shift_s += last.time_s - record.time_s + max(arrival_s - self._last_arrival_s, USUAL_PERIOD_S)
             self._last_arrival_s = arrival_s
             repeated = last is not None and 0 <= record.time_s - last.time_s < SMALLEST_STEP_S
-            rows.append((record.time_s + self._shift_s, record.x, record.y, record.valid and not repeated))
-        if not rows:
+            stamps_s.append(record.time_s + self._shift_s)
+            seen.append(record.valid and not repeated)
+            if seen[-1]:
+                points_px += [record.x * self._width_px, record.y * self._height_px]
+        if not stamps_s:
             return []
-        table = np.array(rows)
-        seen = table[:, 3] > 0
-        station_s = self._fit.station_times(table[:, 0], arrival_s)
-        return [Chunk(GazeTrace(table[seen, 0], table[seen, 1:3] * self._screen_px), station_s[seen], lost)]
+        time_s = np.array(stamps_s)
+        station_s = self._fit.station_times(time_s, arrival_s)
+        if not all(seen):
+            time_s, station_s = time_s[seen], station_s[seen]
+        return [Chunk(GazeTrace(time_s, np.array(points_px).reshape(-1, 2)), station_s, lost)]
 
 
 def _records(messages: Iterable[Message]) -> Iterator[Record]:

@@ -2,10 +2,7 @@
 
 import struct
 from dataclasses import dataclass
-
-import numpy as np
-
-from biostation.core.samples import Floats
+from typing import TypeAlias
 
 SERVICE = "326a9000-85cb-9195-d9dd-464cfbbae75a"
 COMMAND = "326a9001-85cb-9195-d9dd-464cfbbae75a"
@@ -23,6 +20,8 @@ FAST_LINK = struct.pack("<BB4H", SETTINGS, 0x09, 6, 6, 0, 600)  # intervals of 7
 READ_BATTERY = bytes([SETTINGS, 0x0C | READ])
 BATTERY_SINCE_REVISION = 3
 
+Readings: TypeAlias = list[tuple[float, ...]]
+
 
 @dataclass(frozen=True)
 class Sensor:
@@ -38,12 +37,12 @@ class Sensor:
     def message(self, register: int, *payload: int) -> bytes:
         return bytes([self.module, register, *payload])
 
-    def unpack(self, message: bytes) -> Floats | None:
+    def unpack(self, message: bytes) -> Readings | None:
         """Three readings in g or degrees a second, or None if this is another message."""
-        if len(message) != PACKED_BYTES or not message.startswith(self.message(self.packed_register)):
+        if len(message) != PACKED_BYTES or message[0] != self.module or message[1] != self.packed_register:
             return None
-        counts = np.frombuffer(message, "<i2", offset=2).astype(np.float64)
-        return counts.reshape(PACKED_READINGS, 3) / self.counts_per_unit
+        unit = self.counts_per_unit
+        return [(x / unit, y / unit, z / unit) for x, y, z in struct.iter_unpack("<3h", message[2:])]
 
 
 # By module, and by the implementation that the module reports: the same register means different things on the chips.

@@ -1,7 +1,6 @@
 """Text rows of a time and three raw counts, live or in a log."""
 
 import csv
-import math
 from typing import Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from biostation.core.validation import Strict
 QUANTITIES = ("time", "x", "y", "z")
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 LONGEST_ROW = 1000  # characters
+LARGEST_VALUE = 2.0**64
 
 STILL_WINDOW = 100  # rows
 STILL_SPREAD = 0.02  # of the reading's own size, so that stillness is seen at any scale
@@ -41,11 +41,16 @@ class RowLayout(Strict):
         cells = split_cells(line, separator_of(line))
         if len(cells) != len(self.columns):
             return None
-        try:
-            row = [float(cells[self.columns.index(name)].replace(",", ".")) for name in QUANTITIES]
-        except ValueError:
-            return None
-        return row if all(math.isfinite(value) and abs(value) < 2**64 for value in row) else None
+        row = []
+        for name in QUANTITIES:
+            try:
+                value = float(cells[self.columns.index(name)].replace(",", "."))
+            except ValueError:
+                return None
+            if not abs(value) < LARGEST_VALUE:  # nor is NaN
+                return None
+            row.append(value)
+        return row
 
     def to_g(self, counts: Floats) -> Floats:
         return (counts - self.zero_count) / self.counts_per_g
@@ -66,7 +71,11 @@ class RowLayout(Strict):
 
 def separator_of(line: str) -> str:
     """The comma comes late, because beside another separator it marks decimals."""
-    return next((separator for separator in ";\t|," if separator in line.strip()), " ")
+    line = line.strip()
+    for separator in ";\t|,":
+        if separator in line:
+            return separator
+    return " "
 
 
 def split_cells(line: str, separator: str) -> list[str]:

@@ -1,14 +1,12 @@
 """The MR100's live bytes as chunks."""
 
-import math
-
 import numpy as np
 
 from biostation.core.errors import DeviceError, Fault
 from biostation.core.samples import Floats, Motion
 from biostation.drivers.chunk import Chunk
 from biostation.drivers.mr100.rows import LONGEST_ROW, MISFIT_REMEDY, SECONDS_PER, STILL_WINDOW, RowLayout
-from biostation.drivers.timing import ClockFit, Counter, ForwardClock
+from biostation.drivers.timing import ClockFit, Counter, ForwardClock, Gaps
 
 EVEN_GAP_PERIODS = 1.5
 UNEVEN_GAP_PERIODS = 2.5  # where intervals vary, only a longer one is taken for loss
@@ -25,7 +23,7 @@ class RowStream:
         self._fit = ClockFit()
         self._unfinished = b"?"  # the port opens in mid-row, and this spoils that row
         self._unreadable_bytes = 0
-        self._last_s = math.inf
+        self._gaps = Gaps(layout.rate_hz)
         self._gap_periods = UNEVEN_GAP_PERIODS
         self._unchecked: list[Motion] = []
         self._unchecked_rows = 0
@@ -36,10 +34,10 @@ class RowStream:
             return []
         unit_s = SECONDS_PER[self._layout.time_unit]
         stamps_s = [self._forward(self._counter.unwrap(row[0]) * unit_s) for row in rows]
-        motion = Motion(np.array(stamps_s), self._layout.to_g(np.array(rows)[:, 1:]))
+        motion = Motion(np.array(stamps_s), self._layout.to_g(np.array([row[1:] for row in rows])))
         self._review(motion)
         station_s = self._fit.station_times(motion.time_s, arrival_s)
-        return [Chunk(motion, station_s, self._lost(stamps_s), lost_is_exact=False)]
+        return [Chunk(motion, station_s, self._gaps.lost(stamps_s, self._gap_periods), lost_is_exact=False)]
 
     def _rows(self, data: bytes) -> list[list[float]]:
         *lines, unfinished = (self._unfinished + data).replace(b"\r", b"\n").split(b"\n")
@@ -50,13 +48,6 @@ class RowStream:
             cause = f"The MR100 does not send rows of {', '.join(self._layout.columns)}"
             raise DeviceError(Fault.PROTOCOL, cause, "Check its settings: port, baud and columns.")
         return rows
-
-    def _lost(self, stamps_s: list[float]) -> int:
-        lost = 0.0
-        for stamp_s in stamps_s:
-            periods, self._last_s = (stamp_s - self._last_s) * self._layout.rate_hz, stamp_s
-            lost += periods - 1 if periods > self._gap_periods else 0
-        return round(lost)
 
     def _review(self, motion: Motion) -> None:
         """Each full window of rows shows whether the settings fit, and whether the intervals are even."""

@@ -49,6 +49,11 @@ def registers(frame: bytes, asked: int) -> Mapping[int, int] | None:
     return None
 
 
+def acceleration_g(frame: bytes) -> tuple[float, float, float]:
+    x, y, z = struct.unpack_from("<3h", frame, 2)
+    return x / COUNTS_PER_G, y / COUNTS_PER_G, z / COUNTS_PER_G
+
+
 def clock_ms(frame: bytes) -> int:
     """Within the hour."""
     minute, second, millisecond = struct.unpack_from("<BBH", frame, 6)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from biostation.core.samples import Floats, Motion
+from biostation.core.samples import Motion
 from biostation.drivers.chunk import Chunk
-from biostation.drivers.timing import ClockFit, Counter, ForwardClock, SampleClock
+from biostation.drivers.timing import ClockFit, Counter, ForwardClock, Gaps, SampleClock
 from biostation.drivers.witmotion import frames
 from biostation.drivers.witmotion.frames import RATE_HZ
 
@@ -20,8 +20,8 @@ class ShortStream:
         self._counter = Counter(HOUR_MS)
         self._forward = ForwardClock(1 / RATE_HZ)
         self._fit = ClockFit()
+        self._gaps = Gaps(RATE_HZ)
         self._stamp_s: float | None = None  # of the reading that is due
-        self._last_s: float | None = None
 
     def feed(self, data: bytes, arrival_s: float) -> list[Chunk]:
         stamps_s, readings = [], []
@@ -30,16 +30,13 @@ class ShortStream:
                 self._stamp_s = self._forward(self._counter.unwrap(frames.clock_ms(frame)) / 1000)
             elif frame[1] == frames.ACCELERATION and self._stamp_s is not None:
                 stamps_s.append(self._stamp_s)
-                readings.append(frame)
+                readings.append(frames.acceleration_g(frame))
                 self._stamp_s = None
         if not readings:
             return []
-        time_s = np.array(stamps_s)
-        periods = RATE_HZ * np.diff(time_s, prepend=stamps_s[0] if self._last_s is None else self._last_s)
-        self._last_s = stamps_s[-1]
-        lost = round(float(np.sum(periods[periods > GAP_PERIODS] - 1)))
+        time_s, lost = np.array(stamps_s), self._gaps.lost(stamps_s, GAP_PERIODS)
         station_s = self._fit.station_times(time_s, arrival_s)
-        return [Chunk(Motion(time_s, _acceleration_g(readings)), station_s, lost, lost_is_exact=False)]
+        return [Chunk(Motion(time_s, np.array(readings)), station_s, lost, lost_is_exact=False)]
 
 
 class LongStream:
@@ -50,14 +47,9 @@ class LongStream:
         self._clock = SampleClock(RATE_HZ)
 
     def feed(self, data: bytes, arrival_s: float) -> list[Chunk]:
-        readings = [frame for frame in self._finder.feed(data) if frame[1] == frames.MOTION]
+        readings = [frames.acceleration_g(frame) for frame in self._finder.feed(data) if frame[1] == frames.MOTION]
         if not readings:
             return []
         held_s = 1 / RATE_HZ  # a frame is only known by the start of the next
         time_s, station_s, lost = self._clock.stamp(len(readings), arrival_s, held_s=held_s)
-        return [Chunk(Motion(time_s, _acceleration_g(readings)), station_s, lost, lost_is_exact=False)]
-
-
-def _acceleration_g(readings: list[bytes]) -> Floats:
-    counts = np.frombuffer(b"".join(frame[2:8] for frame in readings), "<i2")
-    return np.asarray(counts.reshape(-1, 3) / frames.COUNTS_PER_G)
+        return [Chunk(Motion(time_s, np.array(readings)), station_s, lost, lost_is_exact=False)]

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biostation.drivers.timing import ClockFit, Counter, SampleClock
+from biostation.drivers import timing
+from biostation.drivers.timing import ClockFit, Counter, Gaps, SampleClock, lower_hull
 
 
 def radio(taken_s):
@@ -43,6 +44,29 @@ def test_the_fit_sees_through_batching_and_skew(skew):
     assert (np.diff(fitted_s) > 0).all()
     assert abs(fitted_s - taken_s)[1000:].max() < 0.005
     assert fit.skew == pytest.approx(skew, abs=20e-6)
+
+
+def test_gaps_are_counted_across_calls():
+    gaps = Gaps(100)
+    assert [gaps.lost(stamps_s, 1.5) for stamps_s in ([7.0, 7.01], [7.04, 7.054], [7.07, 7.1])] == [0, 2, 3]
+
+
+def test_few_and_many_readings_are_timed_to_the_same_bits(monkeypatch):
+    device_s = 7000 + np.arange(3000) / 100
+    taken_s, fitted = 300 + (device_s - 7000) * 0.99, []
+    for few in (0, len(device_s)):
+        monkeypatch.setattr(timing, "FEW_READINGS", few)
+        fit = ClockFit()
+        fitted.append([fit.station_times(device_s[batch], arrival_s).tobytes() for batch, arrival_s in radio(taken_s)])
+    assert fitted[0] == fitted[1]
+
+
+@pytest.mark.parametrize("pauses_s", [[0.4], [0.4, 3, 40], [0.4] * 50 + [1000]])
+def test_the_mended_hull_is_that_of_the_remembered_arrivals(pauses_s):
+    random, fit = np.random.default_rng(0), ClockFit()
+    for device_s in np.cumsum(random.choice(pauses_s, 2000)):
+        fit.station_times(np.array([device_s]), device_s + random.uniform(0, 0.02))
+        assert fit._corners == lower_hull(list(fit._quickest)[:-1])
 
 
 def test_a_fast_replay_is_not_dated_before_it_began():
