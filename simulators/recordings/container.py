@@ -33,6 +33,7 @@ LARGEST_RECORD_BYTES = 256_000_000
 
 _RECORD = struct.Struct("<BQ")  # opcode, length
 _MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
+_MESSAGE_RECORD = struct.Struct(_RECORD.format + _MESSAGE.format[1:])
 _MESSAGE_OPCODE = int(Opcode.MESSAGE)
 _UNWRITTEN = 0  # no opcode: after a power cut, a file may end in zeros
 
@@ -128,7 +129,8 @@ class FileReader:
         listed = [zip(self._index.places.get(topic, ()), itertools.repeat(topic)) for topic in topics]
         with self._opened() as file:
             for place, topic in heapq.merge(*listed):
-                yield topic, *self._read(file, place, topic)
+                unix_ns, payload = self._read(file, place, topic)
+                yield topic, unix_ns, payload
 
     @cached_property
     def _index(self) -> _Index:
@@ -142,8 +144,7 @@ class FileReader:
 
     def _read(self, file: BinaryIO, place: int, topic: str) -> tuple[int, bytes]:
         file.seek(place)
-        _, length = _RECORD.unpack(file.read(_RECORD.size))
-        _, number, unix_ns, _ = _MESSAGE.unpack(file.read(_MESSAGE.size))
+        _, length, _, number, unix_ns, _ = _MESSAGE_RECORD.unpack(file.read(_MESSAGE_RECORD.size))
         payload = file.read(length - _MESSAGE.size)
         if self._cipher:
             payload = self._cipher.decrypt(number.to_bytes(NONCE_BYTES), payload, _context(topic, unix_ns))

@@ -22,6 +22,7 @@ SMALLEST_COMPRESSED_BYTES = 16_384
 UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, msgpack.UnpackException, zstandard.ZstdError)
 
 _SAMPLE_TYPES = {kind.__name__: kind for kind in get_args(Sample)}
+_WAYS = {way.value: way for way in Way}  # quicker than a call of the enum
 
 Document: TypeAlias = dict[str, Any]
 
@@ -134,7 +135,7 @@ def _session(fields: Document) -> Session:
 _READERS: dict[type, Callable[[Document], object]] = {
     Header: lambda fields: Header(**fields),
     Facts: lambda fields: Facts(**fields),
-    Traffic: lambda fields: Traffic(fields["time_s"], Way(fields["way"]), fields["channel"], fields["packets"]),
+    Traffic: lambda fields: Traffic(fields["time_s"], _WAYS[fields["way"]], fields["channel"], fields["packets"]),
     Chunk: _chunk,
     DeviceError: lambda fields: DeviceError(Fault(fields["fault"]), fields["cause"], fields["remedy"]),
     Session: _session,

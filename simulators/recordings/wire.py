@@ -55,9 +55,9 @@ class RecordedWire(Wire):
             self._ahead.clear()
 
     def head(self) -> Traffic:
-        if (traffic := self._look(0)) is None:
+        if not self._ahead and self._look(0) is None:
             raise Ended
-        return traffic
+        return self._ahead[0]
 
     def take(self, index: int = 0) -> Traffic:
         traffic = self._ahead[index]
