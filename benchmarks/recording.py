@@ -63,6 +63,37 @@ def replay_speed(recording: Recording, device: str) -> tuple[int, float]:
     return readings, recording.duration_s / (time.process_time() - began_s)
 
 
+def check_readings(recording: Recording, read: Counter[str]) -> bool:
+    """Whether nothing was lost, and the devices without video replay fast enough together."""
+    rows, speeds = [], []
+    lost = unrecorded = unreplayed = gaps = faults = 0
+    for device in recording.devices:
+        tally, (replayed, speed) = recording.tally(device), replay_speed(recording, device)
+        lost, gaps, faults = lost + tally.lost, gaps + tally.gaps, faults + len(tally.faults)
+        unrecorded += max(0, read[device] - tally.readings)  # the last few are recorded, and never read
+        unreplayed += abs(tally.readings - replayed)
+        speeds += [] if device in VIDEO else [speed]
+        source = "bytes" if has_wire(recording, device) else "frames"
+        rows.append([device, read[device], tally.readings, replayed, tally.lost, tally.gaps, source, round(speed)])
+    together = 1 / sum(1 / speed for speed in speeds)
+    print_table(("device", "read", "recorded", "replayed", "lost", "gaps", "from", "x real time"), rows)
+    print(f"{recording.duration_s:.0f} s, {recording.path.stat().st_size / 1e6:.0f} MB, {gaps} gaps, {faults} faults")
+    print(f"Lost readings: {lost} by the drivers, {unrecorded} in recording, {unreplayed} in replay")
+    print(f"Replay without video: the slowest {min(speeds):.0f} x, all {len(speeds)} on one core {together:.0f} x")
+    return not any((lost, unrecorded, unreplayed, gaps, faults)) and together >= FASTEST_ASKED
+
+
+def check_memory(memory_mb: list[float]) -> bool:
+    """Whether it stayed flat. Each level is the median of a tenth of the run."""
+    tenth = max(1, len(memory_mb) // 10)
+    firsts = 0, (len(memory_mb) - tenth) // 2, len(memory_mb) - tenth
+    start, middle, end = (statistics.median(memory_mb[first : first + tenth]) for first in firsts)
+    slope = 60 * statistics.linear_regression(range(tenth, len(memory_mb)), memory_mb[tenth:]).slope
+    print(f"Memory: {start:.1f} MB at the start, {middle:.1f} MB in the middle, {end:.1f} MB at the end")
+    print(f"Its slope after the first tenth: {slope:+.2f} MB a minute. Its peak: {max(memory_mb):.1f} MB")
+    return end - start <= MOST_GROWTH_MB
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10)
@@ -71,21 +102,8 @@ def main() -> None:
     os.environ[keys.KEY_VARIABLE] = keys.spelled(Key.generate())
     with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
         read, memory_mb = record_all(path := Path(scratch, "all.mcap"), 60 * arguments.minutes)
-        recording, rows, missed, speeds = Recording(path), [], False, []
-        for device in recording.devices:
-            tally, (replayed, speed) = recording.tally(device), replay_speed(recording, device)
-            missed |= bool(tally.lost or tally.gaps or tally.faults) or not read[device] <= tally.readings == replayed
-            speeds += [] if device in VIDEO else [speed]
-            source = "bytes" if has_wire(recording, device) else "frames"
-            rows.append([device, read[device], tally.readings, replayed, tally.lost, tally.gaps, source, round(speed)])
-        print_table(("device", "read", "recorded", "replayed", "lost", "gaps", "from", "x real time"), rows)
-        print(f"{recording.duration_s:.0f} s, {path.stat().st_size / 1e6:.0f} MB")
-    print(f"Without video: the slowest {min(speeds):.0f} x, all on one core {1 / sum(1 / s for s in speeds):.0f} x")
-    second, last = (
-        statistics.median(memory_mb[len(memory_mb) * n // 4 : len(memory_mb) * (n + 1) // 4]) for n in (1, 3)
-    )
-    print(f"Median memory: {second:.0f} MB in the second quarter, {last:.0f} MB in the last")
-    raise SystemExit(missed or min(speeds) < FASTEST_ASKED or last - second > MOST_GROWTH_MB)
+        passed = [check_readings(Recording(path), read), check_memory(memory_mb)]
+    raise SystemExit(not all(passed))
 
 
 if __name__ == "__main__":
