@@ -47,6 +47,9 @@ def races(data: Path) -> Iterator[Race]:
     ):
         peers = {name: getattr(entry, method) for name, entry in entries.items()}
         yield Race(work, getattr(ours, method), peers, 2, goal, agreement, kernels, operations[method])
+    # That one probe has few minutiae, which suits NBIS. afis, far behind on it, would add a minute here.
+    work, peers = "Fingerprint comparison, 10 probes, each with 9 other fingers", {"NBIS": entries["NBIS"].reject_all}
+    yield Race(work, ours.reject_all, peers, 2, 10, agreement, comparing, operations["reject_all"])
 
 
 class Entry:
@@ -72,6 +75,10 @@ class Entry:
     def reject(self) -> object:
         return self.system.compare(self.templates[1:], self.probes[0][0])
 
+    def reject_all(self) -> object:
+        known = self.templates
+        return [self.system.compare(known[:n] + known[n + 1 :], own[0]) for n, own in enumerate(self.probes)]
+
 
 def _operations(ours: Entry) -> dict[str, float]:
     """Only the ridge filters and the descriptors' 16-bit products are counted. Pairing is mostly decisions."""
@@ -83,6 +90,7 @@ def _operations(ours: Entry) -> dict[str, float]:
         "extract": skin_cells * STEPS_A_PERIOD**2 * 4 * ridge_phase.WINDOW_PX**2,
         "verify": enrolled @ minutiae,
         "reject": enrolled[1:].sum() * minutiae[0],
+        "reject_all": (enrolled.sum() - enrolled) @ minutiae,
     }
 
 

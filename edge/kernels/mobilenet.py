@@ -16,7 +16,6 @@ from biostation.edge.kernels.tiles import converted, filled, load, load_rows, ro
 Map = NDArray[np.float32]
 
 _STRIP = 9 * ROWS  # pixels that stay in the cache while all the weights pass
-_LANES = 8
 _STREAMS = 4
 
 
@@ -116,31 +115,31 @@ def _pointwise(pixels: Floats, panels: Floats, activation: Floats) -> Map:
 
 @kernel
 def _depthwise(values: Map, weights: Floats, activation: Floats, stride: int) -> Map:
-    """A few channels at a time along a whole row, so that their nine weights stay in registers."""
+    """A few channels at a time along a whole row, so that their nine weights are read once."""
     rows, columns, channels = values.shape
     out = np.empty((-(-rows // stride), -(-columns // stride), channels), np.float32)
     for out_y in range(out.shape[0]):
         y = out_y * stride
         # At the picture's top and bottom, the missing row is read elsewhere and counts for nothing.
         up, down = min(y, 1), min(rows - 1 - y, 1)
-        for c in range(0, channels, _LANES):
-            upper = rows_of(load_rows(weights, c, channels, 3, _LANES) * up)
-            level = rows_of(load_rows(weights, 3 * channels + c, channels, 3, _LANES))
-            lower = rows_of(load_rows(weights, 6 * channels + c, channels, 3, _LANES) * down)
-            bias, bend = load(activation, c, _LANES), load(activation, channels + c, _LANES)
+        for c in range(0, channels, COLUMNS):
+            upper = rows_of(load_rows(weights, c, channels, 3, COLUMNS) * up)
+            level = rows_of(load_rows(weights, 3 * channels + c, channels, 3, COLUMNS))
+            lower = rows_of(load_rows(weights, 6 * channels + c, channels, 3, COLUMNS) * down)
+            bias, bend = load(activation, c, COLUMNS), load(activation, channels + c, COLUMNS)
             for out_x in range(out.shape[1]):
                 x = out_x * stride
                 here = (y * columns + x) * channels + c
                 above, below = here - up * columns * channels, here + down * columns * channels
-                sums = upper[1] * load(values, above, _LANES) + level[1] * load(values, here, _LANES)
-                sums += lower[1] * load(values, below, _LANES)
+                sums = upper[1] * load(values, above, COLUMNS) + level[1] * load(values, here, COLUMNS)
+                sums += lower[1] * load(values, below, COLUMNS)
                 if x > 0:
-                    sums += upper[0] * load(values, above - channels, _LANES)
-                    sums += level[0] * load(values, here - channels, _LANES)
-                    sums += lower[0] * load(values, below - channels, _LANES)
+                    sums += upper[0] * load(values, above - channels, COLUMNS)
+                    sums += level[0] * load(values, here - channels, COLUMNS)
+                    sums += lower[0] * load(values, below - channels, COLUMNS)
                 if x < columns - 1:
-                    sums += upper[2] * load(values, above + channels, _LANES)
-                    sums += level[2] * load(values, here + channels, _LANES)
-                    sums += lower[2] * load(values, below + channels, _LANES)
+                    sums += upper[2] * load(values, above + channels, COLUMNS)
+                    sums += level[2] * load(values, here + channels, COLUMNS)
+                    sums += lower[2] * load(values, below + channels, COLUMNS)
                 store(out, (out_y * out.shape[1] + out_x) * channels + c, _activated(sums, bias, bend))
     return out

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from biostation.core.samples import Floats
 from biostation.edge.kernels.compiler import kernel
-from biostation.edge.kernels.tiles import filled, load, load_rows
+from biostation.edge.kernels.tiles import filled, load, load_rows, prefetch
 
 ROWS, COLUMNS = 6, 16  # the largest tile that leaves room for its factors in sixteen registers of eight floats
 CACHE_LINE_BYTES = 64
@@ -34,5 +34,6 @@ def product(left: Floats, row: int, panels: Floats, panel: int) -> Any:
     depth = panels.shape[1]
     total = filled(np.float32(0), ROWS, COLUMNS)
     for k in range(depth):
+        prefetch(panels, ((panel + 1) * depth + k) * COLUMNS)  # the next panel is usually wanted next
         total += load_rows(left, row * depth + k, depth, ROWS, 1) * load(panels, (panel * depth + k) * COLUMNS, COLUMNS)
     return total

@@ -1,23 +1,20 @@
 """Exact search for the largest inner products, which reads only four bits of most numbers."""
 
-from typing import Any
+import math
 
 import numpy as np
-from llvmlite import ir
-from numba import types, uint16
-from numba.core import cgutils
 from numpy.typing import ArrayLike, NDArray
 
 from biostation.edge.kernels.compiler import checked, kernel
 from biostation.edge.kernels.products import CACHE_LINE_BYTES
-from biostation.edge.kernels.tiles import converted, filled, load_rows, operation, store_rows
+from biostation.edge.kernels.tiles import converted, filled, load_rows, prefetch, store_rows
 
-BLOCK = 16  # vectors side by side, one to a SIMD lane
-STREAMS = 4  # parts of the index that are read in step, as memory serves several streams faster than one
+BLOCK = 32  # vectors side by side, one to a SIMD lane: a word of each fills a cache line
+STREAMS = 2  # parts of the index that are read in step, as memory serves several streams faster than one
 LEVELS = 16
 STEP_IN_RMS = 0.335  # the even 16-level quantiser with the least error on normal values
-SAMPLE_EVERY = 16
-FETCH_AHEAD_ROWS = 8
+SAMPLED_SHARE = 1 / 16
+FETCH_AHEAD_WORDS, FETCH_AHEAD_ROWS = 1024, 8
 BYTE_LIMIT, BYTE_ERROR = 127, 0.52  # in steps. Rounding moves a number by a half; the rest is for float32's sums
 ROUNDING_SLACK = 1e-4  # of the two lengths' product: more than float32 can lose in a sum
 
@@ -47,11 +44,34 @@ class VectorIndex:
             raise ValueError(f"expected a count of 1 or more, got {count}")
         query = checked(query, self._vectors.shape[1])
         count = min(count, len(self._vectors))
-        ceilings = _ceilings(self._codes, self._steps, self._margins, self._longest_code, query)[: len(self._vectors)]
+        ceilings = self._ceilings(query)
         # The most promising few set a score that the winners must reach.
-        sampled = ceilings[:: max(1, min(SAMPLE_EVERY, len(ceilings) // count))]
+        sampled = ceilings[-max(count, int(SAMPLED_SHARE * len(ceilings))) :]
         _, scores = self._best(np.flatnonzero(ceilings >= np.partition(sampled, -count)[-count]), query, count)
         return self._best(np.flatnonzero(ceilings >= scores[-1]), query, count)
+
+    def _ceilings(self, query: Float32s) -> Float32s:
+        exact = query.astype(np.float64)
+        length = math.sqrt(exact @ exact)
+        # By Cauchy and Schwarz, this unit keeps every sum of whole-number weights times centred levels within 16 bits.
+        unit = max(length, 1e-30) / max(32_000 / self._longest_code - math.sqrt(len(query)) / 2, 1e-3)
+        weights = np.zeros((self._codes.shape[1], 4), np.int64)
+        weights.flat[: len(query)] = whole = np.rint(exact / unit)
+        rounding = float(np.linalg.norm(exact - unit * whole)) * self._longest_code + unit
+        start = np.uint16(-int(whole.sum()) * (LEVELS - 1) // 2 & 0xFFFF)
+        # For a word shifted by 0, 4, 8 and 12 bits. Each takes back what the one before added, so no mask is needed.
+        weights[:, 1:] -= LEVELS * weights[:, :-1]
+        ceilings = np.empty(self._steps.size, np.float32)
+        _scan(
+            self._codes,
+            self._steps,
+            self._margins,
+            weights.astype(np.uint16),
+            start,
+            (unit, rounding, length),
+            ceilings,
+        )
+        return ceilings[: len(self._vectors)]
 
     def _best(self, candidates: Rows, query: Float32s, count: int) -> tuple[Rows, Float32s]:
         rows, scores = np.zeros(count, np.int64), np.full(count, -np.inf, np.float32)
@@ -93,41 +113,32 @@ def _encode_bytes(vectors: Float32s, coarse: NDArray[np.int8], steps: Float32s) 
 
 
 @kernel
-def _ceilings(
-    codes: NDArray[np.uint16], steps: Float32s, margins: Float32s, longest: float, query: Float32s
-) -> Float32s:
-    # By Cauchy and Schwarz, this unit keeps every sum of whole-number weights times centred levels within 16 bits.
-    length: float = np.sqrt((query.astype(np.float64) ** 2).sum())
-    unit = np.float32(max(length, 1e-30) / max(32_000 / longest - np.sqrt(len(query)) / 2, 1e-3))
-    weights = np.zeros(4 * codes.shape[1], np.int64)
-    weights[: len(query)] = np.rint(query / unit)
-    rounding = np.float32(np.sqrt(((query - unit * weights[: len(query)]) ** 2).sum()) * longest + unit)
-    start = uint16(-weights.sum() * (LEVELS - 1) // 2 & 0xFFFF)
-    factors, ceilings = _factors(weights), np.empty_like(steps)
+def _scan(
+    codes: NDArray[np.uint16],
+    steps: Float32s,
+    margins: Float32s,
+    factors: NDArray[np.uint16],
+    start: np.uint16,
+    scales: tuple[float, float, float],
+    ceilings: Float32s,
+) -> None:
+    unit, rounding, length = scales
     words, stride = codes.shape[1], steps.size // STREAMS
     for first in range(0, stride, BLOCK):
         sums = filled(start, STREAMS, BLOCK)  # all modulo 2 ** 16
         for word in range(words):
-            code = load_rows(codes, first * words + word * BLOCK, stride * words, STREAMS, BLOCK)
+            place = first * words + word * BLOCK
+            for stream in range(STREAMS):
+                prefetch(codes, place + stream * stride * words + FETCH_AHEAD_WORDS)
+            code = load_rows(codes, place, stride * words, STREAMS, BLOCK)
             for nibble in range(4):
-                sums += (code >> 4 * nibble) * factors[4 * word + nibble]
+                sums += (code >> 4 * nibble) * factors[word, nibble]
         coarse = converted(converted(sums, np.int16), np.float32) * unit + rounding
         step, margin = (
             load_rows(steps, first, stride, STREAMS, BLOCK),
             load_rows(margins, first, stride, STREAMS, BLOCK),
         )
         store_rows(ceilings, first, stride, step * coarse + margin * length)
-    return ceilings.ravel()
-
-
-@kernel
-def _factors(weights: NDArray[np.int64]) -> NDArray[np.uint16]:
-    """For a word shifted by 0, 4, 8 and 12 bits. Each takes back what the one before added, so no mask is needed."""
-    factors = weights.copy()
-    for place in range(len(weights)):
-        if place & 3:
-            factors[place] -= LEVELS * weights[place - 1]
-    return (factors & 0xFFFF).astype(np.uint16)
 
 
 @kernel
@@ -145,9 +156,9 @@ def _rank(
         doubt += abs(value) * np.float32(BYTE_ERROR)
     for turn, row in enumerate(candidates):
         ahead = candidates[min(turn + FETCH_AHEAD_ROWS, len(candidates) - 1)]
-        _prefetch(steps, ahead)
+        prefetch(steps, ahead)
         for place in range(0, size + CACHE_LINE_BYTES, CACHE_LINE_BYTES):
-            _prefetch(coarse, ahead * size + place)
+            prefetch(coarse, ahead * size + place)
         ceiling = doubt
         for place in range(size):
             ceiling += np.float32(coarse[row, place]) * query[place]
@@ -162,18 +173,3 @@ def _rank(
                 rows[rank], scores[rank] = rows[rank - 1], scores[rank - 1]
                 rank -= 1
             rows[rank], scores[rank] = row, score
-
-
-@operation
-def _prefetch(_typing_context: Any, values: Any, place: Any) -> Any:
-    """Only a hint to the cache, so a place past the array's end does no harm."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        to_read, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, to_read, keep_close, as_data])
-
-    return types.void(values, place), emit

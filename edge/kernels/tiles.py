@@ -72,6 +72,21 @@ def store_rows(_: Any, array: Any, start: Any, stride: Any, tile: Any) -> Any:
 
 
 @operation
+def prefetch(_: Any, values: Any, place: Any) -> Any:
+    """Only a hint to the cache, so a place past the array's end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        to_read, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, to_read, keep_close, as_data])
+
+    return types.void(values, place), emit
+
+
+@operation
 def rows_of(_: Any, tile: Any) -> Any:
     """A tuple of tiles of one row."""
     result = types.UniTuple(Tile(tile.dtype, 1, tile.lanes), tile.rows)
