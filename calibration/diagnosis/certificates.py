@@ -21,8 +21,8 @@ def certificate_findings(config: Config, folder: Path) -> Iterator[Finding]:
     for subject, path, remedy, pick in (
         ("mqtt", config.mqtt.certificate_file, RENEW_STATION, min),  # a chain lasts as long as its shortest link
         ("mqtt authority", config.mqtt.ca_file, RENEW_AUTHORITY, max),  # the old one stays beside its successor
-        ("http", config.http.certificate, RENEW_HTTP, min),
-        ("http authority", config.http.ca, RENEW_AUTHORITY, max),
+        ("http", config.http.certificate_file, RENEW_HTTP, min),
+        ("http authority", config.http.ca_file, RENEW_AUTHORITY, max),
     ):
         if path:
             try:

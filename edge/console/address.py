@@ -11,14 +11,14 @@ from biostation.core.settings.http import HttpSettings
 def connection_details(config: Config, home: Path) -> dict[str, str | None]:
     """What an application needs to reach this station. `ca_pem` is None without TLS."""
     settings = config.http
-    trusted = settings.certificate and (settings.ca or settings.certificate)
+    trusted = settings.certificate_file and (settings.ca_file or settings.certificate_file)
     ca_pem = _certificates(read_text(home / trusted, most_megabytes=1)) if trusted else None
     return {"url": url_of(settings, settings.port), "ca_pem": ca_pem}
 
 
 def url_of(settings: HttpSettings, port: int) -> str:
     name = (*settings.names, settings.host)[0]
-    return f"{'https' if settings.certificate else 'http'}://{f'[{name}]' if ':' in name else name}:{port}"
+    return f"{'https' if settings.certificate_file else 'http'}://{f'[{name}]' if ':' in name else name}:{port}"
 
 
 def _certificates(pem: str) -> str:

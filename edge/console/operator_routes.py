@@ -46,7 +46,7 @@ class ClientSearch(Strict):
 @door.post("/sign-in", status_code=HTTPStatus.NO_CONTENT)
 def sign_in(given: Credentials, response: Response, console: Here, sign_ins: SignedIn, address: Address) -> None:
     token = sign_ins.begin(given.name, given.password, address)
-    secure = console.settings.certificate is not None
+    secure = console.settings.certificate_file is not None
     response.set_cookie(SIGN_IN_COOKIE, token, path=PREFIX, secure=secure, httponly=True, samesite="strict")
 
 

@@ -49,8 +49,8 @@ class Console:
         home, settings = self.reception.home.folder, self.settings
         config = uvicorn.Config(
             make_app(self),
-            ssl_certfile=settings.certificate and home / settings.certificate,
-            ssl_keyfile=settings.key and home / settings.key,
+            ssl_certfile=settings.certificate_file and home / settings.certificate_file,
+            ssl_keyfile=settings.key_file and home / settings.key_file,
             ws="none",
             lifespan="off",
             log_config=None,
@@ -64,7 +64,7 @@ class Console:
         try:
             config.load()
         except OSError as error:
-            cause = f"The certificate {settings.certificate} and its key cannot be used: {error.strerror}"
+            cause = f"The certificate {settings.certificate_file} and its key cannot be used: {error.strerror}"
             raise InputError(cause, "Name two matching PEM files in the [http] table.") from None
         server = uvicorn.Server(config)
         listener = self._resources.enter_context(_listening(settings))

@@ -21,7 +21,7 @@ from biostation.workflows.setup.kernels import compile_kernels
 from biostation.workflows.setup.layout import SYSTEM_KEY, Layout
 
 SHAREABLE_CHOICES = {"simulated", "request_certificate"}
-OWN_SETTINGS = ("name", "key_file", "central", "mqtt.key_file", "mqtt.password_file", "http.key")
+OWN_SETTINGS = ("name", "key_file", "central", "mqtt.key_file", "mqtt.password_file", "http.key_file")
 OWN_DEVICE_SETTINGS = IDENTITY_KEYS | {"label", "unit", "password"}
 AT_ONE_DEVICE = ADDRESSED_DRIVERS | {"realsense"}  # for the others, `at` is only a socket or a node
 SYSTEM_SECRETS = ("etc/machine-id", "etc/ssh/ssh_host_*_key", "var/lib/systemd/random-seed")

@@ -15,7 +15,7 @@ from biostation.edge.console.app import make_app
 from tests.edge.console.serving import PASSWORD, client_of, console_on, refusal, scripted
 from tests.test_docs import blocks
 
-TLS = '[http]\nport = 0\ncertificate = "both.pem"\nkey = "both.pem"\n'
+TLS = '[http]\nport = 0\ncertificate_file = "both.pem"\nkey_file = "both.pem"\n'
 
 
 @pytest.fixture
@@ -91,9 +91,9 @@ def test_tls_is_trusted_by_the_connection_details_which_hold_no_key():
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [
-        ({"host": "192.0.2.1"}, "needs a certificate"),
-        ({"certificate": "c"}, "go together"),
-        ({"host": "0.0.0.0", "certificate": "c", "key": "k"}, "needs names"),
+        ({"host": "192.0.2.1"}, "needs certificate_file"),
+        ({"certificate_file": "c"}, "go together"),
+        ({"host": "0.0.0.0", "certificate_file": "c", "key_file": "k"}, "needs names"),
         ({"language": "../x"}, "language"),
     ],
 )

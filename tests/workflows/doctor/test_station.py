@@ -103,7 +103,7 @@ def test_a_backup_that_was_never_made(home, tmp_path):
 )
 def test_a_certificate_out_of_its_time(home, tmp_path, valid_in_days, begins):
     certificate, key = Certificates(tmp_path).issue("screens", valid_in_days)
-    config = f'[mqtt]\nport = 0\n[http]\nport = 0\ncertificate = "{certificate}"\nkey = "{key}"\n'
+    config = f'[mqtt]\nport = 0\n[http]\nport = 0\ncertificate_file = "{certificate}"\nkey_file = "{key}"\n'
     assert only_finding(home, config).startswith(begins)
 
 

@@ -55,7 +55,7 @@ def test_a_used_disk_is_no_image(setup, root):
     [
         'name = "desk-1"',
         '[setup]\noperator = "anna"',
-        '[http]\ncertificate = "a"\nkey = "b"',
+        '[http]\ncertificate_file = "a"\nkey_file = "b"',
         '[devices.pen]\ndriver = "neo-pen"\nat = "C0:00:00:00:00:01"',
         '[devices.voice]\ndriver = "microphone"\nlabel = "one"',
     ],
