@@ -16,7 +16,6 @@ from biostation.edge.verifier.models import ModelStore
 from biostation.workflows.central.branch import Branch, centre_finding
 from biostation.workflows.demo.visitors import Visitors
 from biostation.workflows.rig import Rig
-from tests.cli.conftest import cli  # noqa: F401
 from tests.people import enrolment_of, visit_of
 from tests.running_station import MANAGER, RunningStation, wait_for
 
@@ -24,7 +23,7 @@ UNITS = Path(__file__).parents[2] / "systemd" / "central"
 
 
 @pytest.fixture
-def central(cli, deployment):  # noqa: F811
+def central(cli, deployment):
     return lambda *arguments, home=deployment.home: cli("central", *arguments, "--home", home)
 
 

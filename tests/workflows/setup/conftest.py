@@ -1,12 +1,11 @@
 import pytest
 
 from biostation.workflows.setup import image, install
-from tests.cli.conftest import cli  # noqa: F401
 from tests.drivers.discovery.computer import computer_fixture  # noqa: F401
 
 
 @pytest.fixture
-def setup(cli, computer, monkeypatch):  # noqa: F811
+def setup(cli, computer, monkeypatch):
     """Runs `biostation setup` on the made-up computer. Compiling is left to the tests of the guide and the sandbox."""
     for module in (install, image):
         monkeypatch.setattr(module, "compile_kernels", lambda *_: None)
