@@ -23,6 +23,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value, default=plain, indent=2, allow_nan=False))
 
 
+def say(sentence: str, facts: object, as_json: bool) -> None:
+    if as_json:
+        print_json(facts)
+    else:
+        print(sentence)
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Nothing is wrapped or cut, so that the rows can be searched and copied."""
     lines = [list(headings), *([str(cell) for cell in row] for row in rows)]

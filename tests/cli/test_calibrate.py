@@ -8,7 +8,7 @@ import soundfile
 
 from biostation.calibration.sensors import gaze, microphone
 from biostation.calibration.sensors.procedure import Step
-from biostation.cli import engineer
+from biostation.cli.commands.calibrate import engineer
 from biostation.simulators import props
 from biostation.simulators.people.voice import voice
 
@@ -34,6 +34,15 @@ def states(cli):
 
 def figure(run, name):
     return next(check["value"] for check in run.json["calibrations"][0]["checks"] if check["name"] == name)
+
+
+def test_the_history_names_the_device_that_a_unit_is_now(cli, station):
+    station(pen=("neo-pen", 'serial = "A1"'))
+    cli("calibrate", "pen")
+    station(**{"desk-pen": ("neo-pen", 'serial = "A1"')})
+    assert cli("calibrate", "history").out.splitlines()[1].startswith("desk-pen  neo-pen  A1")
+    station(pen=("neo-pen", 'serial = "B2"'))
+    assert cli("calibrate", "history", "--json").json[0]["device"] is None
 
 
 def test_a_sensors_life(cli, station):

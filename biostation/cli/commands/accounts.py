@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from biostation.cli.options import HomeOption, JsonOption
-from biostation.cli.output import print_json, print_table, warn
+from biostation.cli.output import print_json, print_table, say, warn
 from biostation.core.errors import InputError
 
 app = typer.Typer(name="accounts", no_args_is_help=True, help="Who may use the running station.")
@@ -51,10 +51,7 @@ def add(
         password = sys.stdin.readline().rstrip("\r\n")
     with opened_accounts(home, warn) as (_, accounts):
         accounts.add_operator(name, role, password)
-    if as_json:
-        print_json({"added": name, "role": role})
-    else:
-        print(f"Added the {role} {name}.")
+    say(f"Added the {role} {name}.", {"added": name, "role": role}, as_json)
 
 
 @app.command()
@@ -64,10 +61,7 @@ def revoke(name: NameArgument, home: HomeOption = None, as_json: JsonOption = Fa
 
     with opened_accounts(home, warn) as (_, accounts):
         accounts.revoke(name)
-    if as_json:
-        print_json({"revoked": name})
-    else:
-        print(f"Revoked {name}.")
+    say(f"Revoked {name}.", {"revoked": name}, as_json)
 
 
 @app.command("list")

@@ -8,7 +8,7 @@ import typer
 
 from biostation.cli.guards import confirm, existing_home
 from biostation.cli.options import HomeOption, JsonOption
-from biostation.cli.output import print_json, warn
+from biostation.cli.output import print_json, say, warn
 from biostation.core.errors import InputError
 
 app = typer.Typer()
@@ -36,10 +36,7 @@ def backup(
             told = f"Wrote {made.file} ({made.size_bytes / 1e6:.1f} MB). A restore needs the .removals file beside it."
             if problem := out_of_reach(opened, made.file.parent):
                 warn(str(problem))
-    if as_json:
-        print_json(result)
-    else:
-        print(told)
+    say(told, result, as_json)
 
 
 @app.command()

@@ -9,7 +9,7 @@ import typer
 import biostation
 from biostation.cli.guards import YesOption, confirm, existing_home
 from biostation.cli.options import ClientArgument, HomeOption, JsonOption
-from biostation.cli.output import print_json, print_table, warn
+from biostation.cli.output import print_json, print_table, say, warn
 
 app = typer.Typer(name="clients", no_args_is_help=True, help="Clients' data: show, export, consent, withdraw, erase.")
 
@@ -88,10 +88,7 @@ def erase(
         name = station.client(client).name
         confirm(f"Erase {name} for good?", yes)
         station.erase(name)
-    if as_json:
-        print_json({"erased": name})
-    else:
-        print(f"Erased {name}.")
+    say(f"Erased {name}.", {"erased": name}, as_json)
 
 
 @app.command()
@@ -102,10 +99,7 @@ def consent(
     with biostation.Station(home, notice=warn) as station:
         station.keeper(client).give_consent(client, purposes or (), getpass.getuser())
         consented = station.client(client).purposes
-    if as_json:
-        print_json({"client": client, "purposes": consented})
-    else:
-        print(f"{client} consents to {', '.join(consented)}.")
+    say(f"{client} consents to {', '.join(consented)}.", {"client": client, "purposes": consented}, as_json)
 
 
 @app.command()
@@ -123,10 +117,11 @@ def withdraw(
         confirm(f"Destroy the data of {name} for {named}?", yes or not named)
         station.withdraw(name, traits=traits or (), purposes=purposes or ())
         left = station.client(name)
-    if as_json:
-        print_json({"client": name, "traits": left.traits, "purposes": left.purposes})
-    else:
-        print(f"{name} has withdrawn {named}. Traits left: {', '.join(left.traits) or 'none'}.")
+    say(
+        f"{name} has withdrawn {named}. Traits left: {', '.join(left.traits) or 'none'}.",
+        {"client": name, "traits": left.traits, "purposes": left.purposes},
+        as_json,
+    )
 
 
 @app.command()
@@ -139,10 +134,7 @@ def revert(
     """Drop a client's adapted templates, and go back to the enrolled ones."""
     with biostation.Station(home, notice=warn) as station:
         dropped = station.keeper(client).revert(client, getpass.getuser(), trait)
-    if as_json:
-        print_json({"client": client, "dropped": dropped})
-    else:
-        print(f"Adapted templates dropped: {dropped}.")
+    say(f"Adapted templates dropped: {dropped}.", {"client": client, "dropped": dropped}, as_json)
 
 
 @app.command()
@@ -161,10 +153,7 @@ def expire(
         if expired and not dry_run:
             confirm(f"By this clock it is {wall_time():%Y-%m-%d}. Destroy {expired}?", yes)
             expired = apply_retention(opened.vault, opened.config.retention)
-    if as_json:
-        print_json(expired)
-    else:
-        print(f"{'Due' if dry_run else 'Destroyed'}: {expired}.")
+    say(f"{'Due' if dry_run else 'Destroyed'}: {expired}.", expired, as_json)
 
 
 @app.command()
@@ -172,10 +161,7 @@ def unlock(client: ClientArgument, home: HomeOption = None, as_json: JsonOption 
     """Lift the lock-out that follows repeated failures at the desk."""
     with biostation.Station(home, notice=warn) as station:
         station.unlock(client)
-    if as_json:
-        print_json({"unlocked": client})
-    else:
-        print(f"Unlocked {client}.")
+    say(f"Unlocked {client}.", {"unlocked": client}, as_json)
 
 
 @app.command()
@@ -183,7 +169,4 @@ def audit(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Check that nobody has altered the audit trail."""
     with existing_home(home) as opened:
         entries = opened.vault.verify_audit()
-    if as_json:
-        print_json({"intact": True, "entries": entries})
-    else:
-        print(f"The audit trail is intact: {entries} entries.")
+    say(f"The audit trail is intact: {entries} entries.", {"intact": True, "entries": entries}, as_json)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from biostation.cli.options import HomeOption, JsonOption
-from biostation.cli.output import print_json, warn
+from biostation.cli.output import say, warn
 
 app = typer.Typer()
 
@@ -53,7 +53,4 @@ def bundle(
     from biostation.workflows.doctor.bundle import write_bundle
 
     members = write_bundle(file, home, warn)
-    if as_json:
-        print_json({"file": file, "members": members})
-    else:
-        print(f"Wrote {file}: {', '.join(members)}.")
+    say(f"Wrote {file}: {', '.join(members)}.", {"file": file, "members": members}, as_json)

@@ -6,7 +6,7 @@ import typer
 
 from biostation.cli.guards import YesOption, confirm, existing_home
 from biostation.cli.options import HomeOption, JsonOption
-from biostation.cli.output import print_json, progress_shown, warn
+from biostation.cli.output import print_json, progress_shown, say, warn
 
 app = typer.Typer(name="keys", no_args_is_help=True, help="Rotate the master key, and make a recovery key.")
 
@@ -65,7 +65,4 @@ def recovery(yes: YesOption = False, home: HomeOption = None, as_json: JsonOptio
             confirm("Earlier backups will still need the present recovery key. Make a new one?", yes)
         key = make_recovery_key(opened.vault)
     warn("Keep this key off the station and apart from its backups. It cannot be shown again.")
-    if as_json:
-        print_json({"recovery_key": key})
-    else:
-        print(key)
+    say(key, {"recovery_key": key}, as_json)

@@ -7,7 +7,7 @@ import typer
 
 import biostation
 from biostation.cli.options import HomeOption, JsonOption, MatcherOption, TraitArgument
-from biostation.cli.output import print_json, print_table, progress_shown, warn
+from biostation.cli.output import print_json, print_table, progress_shown, say, warn
 
 app = typer.Typer()
 models = typer.Typer(no_args_is_help=True, help="List the matchers, and fetch neural models.")
@@ -68,7 +68,8 @@ def fetch(
     """Install YuNet and SFace from the Hugging Face hub, checked against pinned checksums."""
     with progress_shown() as progress:
         fetched = biostation.fetch_models(folder, home=home, progress=progress, notice=warn)
-    if as_json:
-        print_json({"fetched": fetched})
-    else:
-        print(f"Installed {', '.join(fetched)}. New enrolments use it; enrolled clients keep their present model.")
+    say(
+        f"Installed {', '.join(fetched)}. New enrolments use it; enrolled clients keep their present model.",
+        {"fetched": fetched},
+        as_json,
+    )

@@ -9,7 +9,7 @@ import typer
 
 import biostation
 from biostation.cli.decisions import print_decision
-from biostation.cli.options import ClientArgument, HomeOption, JsonOption
+from biostation.cli.options import ClientArgument, HomeOption, JsonOption, by_trait
 from biostation.cli.output import print_json, print_table, warn
 from biostation.core.errors import BiostationError, InputError
 
@@ -128,22 +128,6 @@ def identify(
         print(f"REFER, of {found.searched} clients: {found.explanation}", *found.matches, sep="\n")
     if not found:
         raise typer.Exit(1)
-
-
-def by_trait(
-    files: list[str] | None, traits: list[str] | None = None, record: Path | None = None
-) -> dict[str, list[str]] | None:
-    if files and record:
-        raise InputError("--record records the devices, and --from uses none", "Give one or the other.")
-    if files and traits:
-        raise InputError("--trait chooses among devices, and --from uses none", "Give one or the other.")
-    samples: dict[str, list[str]] = {}
-    for given in files or ():
-        trait, _, file = given.partition("=")
-        if not file:
-            raise InputError(f"--from {given}: it needs a trait and a file", "Write it as in --from voice=hello.wav.")
-        samples.setdefault(trait.strip(), []).append(file)
-    return samples or None
 
 
 @contextmanager

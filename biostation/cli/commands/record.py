@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from biostation.cli.options import HomeOption, JsonOption
-from biostation.cli.output import number, print_json, print_table, progress_shown, warn
+from biostation.cli.options import HomeOption, JsonOption, by_trait
+from biostation.cli.output import number, print_json, print_table, progress_shown, say, warn
 from biostation.core.errors import BiostationError, InputError
 
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")]
@@ -67,7 +67,7 @@ def plot(
     if is_recording(page):
         raise InputError(f"{page} is a recording, and would be overwritten", "Name an HTML file for the plots.")
     page_of(Recording(file), devices or ()).write(page)
-    print_json({"page": page}) if as_json else print(f"Wrote {page}.")
+    say(f"Wrote {page}.", {"page": page}, as_json)
 
 
 @recordings.command()
@@ -103,7 +103,7 @@ def export(
     from biostation.workflows.recording.exchange import export
 
     count = export(Recording(file), folder, devices or (), raw=raw)
-    print_json({"folder": folder, "files": count}) if as_json else print(f"Wrote {count} files into {folder}.")
+    say(f"Wrote {count} files into {folder}.", {"folder": folder, "files": count}, as_json)
 
 
 @recordings.command("import")
@@ -115,7 +115,6 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Make a recording of CSV, sound and picture files."""
-    from biostation.cli.commands.people import by_trait
     from biostation.workflows.recording.exchange import import_files
 
     given = {trait: [Path(name).expanduser() for name in names] for trait, names in (by_trait(files) or {}).items()}
@@ -135,7 +134,7 @@ def key(
 
     if (found := Recording(file).key if file else user_key()) is None:
         raise InputError(f"{file} is not encrypted", "It opens anywhere without a key.")
-    print_json({"key": spelled(found)}) if as_json else print(spelled(found))
+    say(spelled(found), {"key": spelled(found)}, as_json)
 
 
 @recordings.command()
@@ -171,7 +170,7 @@ def _cell(value: object) -> str:
 def _show(file: Path, as_json: bool) -> bool:
     """Returns whether the recording is free of faults."""
     from biostation.simulators.recordings import Recording
-    from biostation.workflows.recording.overview import overview
+    from biostation.workflows.recording.overview import overview, rate_shown
 
     found = overview(Recording(file))
     faults = [f"{device['name']}: {fault}" for device in found.devices for fault in dict.fromkeys(device["faults"])]
@@ -182,7 +181,8 @@ def _show(file: Path, as_json: bool) -> bool:
     print(f"{found.file}: {found.duration_s:.1f} s from {found.began}, {state}")
     keys = ("name", "driver", "device_model", "serial_number", "readings", "rate_hz", "lost", "gaps", "replays")
     headings = ("device", "driver", "model", "serial", "readings", "a second", "lost", "gaps", "replays", "corrected")
-    rows = ([*(_cell(each[key]) for key in keys), "yes" if each["correction"] else "no"] for each in found.devices)
+    shown = (device | {"rate_hz": rate_shown(device)} for device in found.devices)
+    rows = ([*(_cell(each[key]) for key in keys), "yes" if each["correction"] else "no"] for each in shown)
     print_table(headings, rows)
     for session in found.sessions:
         print("At {at_s:.1f} s: {kind} {client}: {result}".format_map(session))

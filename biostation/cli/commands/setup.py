@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biostation.cli.guards import confirm
+from biostation.cli.guards import YesOption, confirm
 from biostation.cli.options import HomeOption, JsonOption
 from biostation.cli.output import print_json, warn
 from biostation.core.errors import InputError
@@ -24,7 +24,6 @@ RootOption = Annotated[
     Path | None, typer.Option(metavar="DIR", file_okay=False, help="The system that gets the service. Default: /.")
 ]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="List the steps, and take none.")]
-YesOption = Annotated[bool, typer.Option("--yes", help="Ask nothing.")]
 
 
 @setup.callback()

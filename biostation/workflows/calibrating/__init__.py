@@ -8,7 +8,7 @@ from biostation.workflows.calibrating.jobs import (
     calibrate_from_files,
     calibrate_live,
 )
-from biostation.workflows.calibrating.records import export, export_in_use, history, roll_back
+from biostation.workflows.calibrating.records import export, export_in_use, roll_back
 
 __all__ = [
     "USUAL_PROCEDURES",
@@ -19,6 +19,5 @@ __all__ = [
     "calibrate_live",
     "export",
     "export_in_use",
-    "history",
     "roll_back",
 ]

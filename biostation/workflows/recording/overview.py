@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 MOST_POINTS = 3000  # of one line
 MOST_FRAMES = 6
 MOST_RUNS = 20
+SPED_UP = 10  # times the usual rate; a real device that is set wrongly stays below it
+PEN_RATE_HZ = 200  # no device that lacks a usual rate is quicker than a pen
 HASTE = 1.05  # more than any clock is off: a simulator played faster than real time
 
 
@@ -58,6 +60,14 @@ def overview(recording: Recording, devices: Sequence[str] = ()) -> Overview:
     )
 
 
+def rate_shown(device: Document) -> str:
+    """The rate of a simulator that played in haste tells only how quick the computer was."""
+    if (rate_hz := device["rate_hz"]) is None:
+        return "-"
+    sped_up = device["driver"] and rate_hz > SPED_UP * (device["usual_rate_hz"] or PEN_RATE_HZ)
+    return "sped up" if sped_up else f"{rate_hz:.1f}"
+
+
 def page_of(recording: Recording, devices: Sequence[str] = ()) -> Page:
     found = overview(recording, devices)
     sections = [_section(recording, device) for device in found.devices]
@@ -71,7 +81,7 @@ def _session(session: Session, began_s: float) -> Document:
 
 def _section(recording: Recording, device: Document) -> Section:
     facts = [device[key] or "-" for key in ("device_model", "serial_number")]
-    figures = [*facts, device["readings"], f"{device['rate_hz'] or 0:.1f}", device["lost"]]
+    figures = [*facts, device["readings"], rate_shown(device), device["lost"]]
     table = Table(("model", "serial number", "readings", "a second", "lost"), [figures])
     section = Section(device["name"], [table, *dict.fromkeys(device["faults"])])
     runs = recording.runs(device["name"])

@@ -9,7 +9,10 @@ import biostation
 from biostation.cli.options import HomeOption, JsonOption
 from biostation.cli.output import number, print_json, print_table, warn
 
+app = typer.Typer()
 
+
+@app.command()
 def thresholds(
     apply: Annotated[bool, typer.Option("--apply", help="Use them: ready activities leave shadow mode.")] = False,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a signed file for other branches.")] = None,
