@@ -6,20 +6,18 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Self, TypeAlias
 
-from biostation.core.clock import wall_time
 from biostation.core.errors import VaultError
 from biostation.edge.sessions.accounts import Accounts
+from biostation.edge.sessions.admission import Admission, SessionRequest
 from biostation.edge.sessions.conduct import Conduct, Storing
 from biostation.edge.sessions.ledger import Ledger, unknown_reference
 from biostation.edge.sessions.messages import (
     Caller,
-    Code,
     DeskState,
     Ending,
     EnrolmentStatus,
     EnrolRequest,
     Kind,
-    Refused,
     Scope,
     SessionRecord,
     SessionView,
@@ -28,6 +26,7 @@ from biostation.edge.sessions.messages import (
     VerifyRequest,
 )
 from biostation.edge.sessions.session import Session
+from biostation.edge.sessions.switches import Switches
 from biostation.edge.sessions.turns import Turns, described
 from biostation.edge.sessions.upkeep import Upkeep
 from biostation.edge.station.attendant import Attendant
@@ -38,13 +37,12 @@ from biostation.edge.vault import ClientSummary, UnknownClient, checked_name
 from biostation.edge.verifier.decision import Reason
 from biostation.edge.verifier.home import Home
 from biostation.edge.verifier.models import ModelStore
-from biostation.edge.verifier.register import CentreUnreachable, ClientStatus, Register
+from biostation.edge.verifier.register import CentreUnreachable, Register
 from biostation.edge.verifier.vault_register import Registers, VaultRegister
 
 log = logging.getLogger(__name__)
 
 RESULT_SHOWN_S = 8.0
-MOST_TRAITS = 100
 STUCK_AFTER_S = 60.0
 SERVICE = "the running service"
 
@@ -69,8 +67,8 @@ class Reception:
         self._ledger = Ledger(home, centre)
         self.outbox, self.signer = self._ledger.outbox, self._ledger.signer
         self._models, self._person = models, person or Attendant()
-        self._switches = home.vault.shelf("switches")
-        self._switched_off = frozenset(each["trait"] for each in self._switches.oldest(MOST_TRAITS))
+        self._admission = Admission(home.vault, self._ledger, self._registers)
+        self._switches = Switches(home.vault)
         self._listed: tuple[int | None, list[ClientSummary]] = None, []
         self._listeners: list[Listener] = []
         self._turns = Turns()
@@ -169,28 +167,22 @@ class Reception:
 
     def unlock(self, client: str, caller: Caller) -> None:
         caller.require(Scope.RULE)
-        self._registers.of(client).unlock(self._enrolled(client).name, caller.name)
+        self._registers.of(client).unlock(self._admission.enrolled(client).name, caller.name)
 
     def erase(self, client: str, caller: Caller) -> None:
         caller.require(Scope.ERASE)
-        self._registers.of(client).erase(name := self._enrolled(client).name, caller.name)
+        self._registers.of(client).erase(name := self._admission.enrolled(client).name, caller.name)
         self._turns.stop(Ending.CLIENT_CHANGED, lambda running: running.client == name)
 
     def configure(self, trait: str, caller: Caller, *, enabled: bool) -> None:
         """A trait that is switched off is treated as unplugged, also after a restart: the bar stays where it is."""
         caller.require(Scope.DEVICES)
-        trait = self.desk.drivers[self.desk.choose([trait])[0]].trait
-        with self.home.vault.transaction():
-            self._switches.remove(trait)
-            if not enabled:
-                self._switches.put(trait, {"trait": trait})
-            self.home.vault.record_event("trait switched", details={"trait": trait, "on": enabled, "by": caller.name})
-        self._switched_off = self._switched_off - {trait} if enabled else self._switched_off | {trait}
+        self._switches.turn(self.desk.drivers[self.desk.choose([trait])[0]].trait, caller.name, on=enabled)
         self._changed()
 
     @property
     def switched_off(self) -> frozenset[str]:
-        return self._switched_off
+        return self._switches.off
 
     def devices(self) -> list[DeviceHealth]:
         return list(self.desk.health().values())
@@ -208,36 +200,16 @@ class Reception:
     def _start(
         self,
         kind: Kind,
-        request: VerifyRequest | EnrolRequest | TriggerRequest,
+        request: SessionRequest,
         caller: Caller,
         activity: str | None,
         work: Callable[[Conduct], AbstractContextManager[Storing]],
     ) -> SessionView:
-        digest = self._ledger.request_digest(kind, request, caller)
         with self._turns.lock:
-            if earlier := self._ledger.find(request.reference):
-                if earlier.request_digest != digest:
-                    cause = f"The reference {request.reference!r} belongs to another request"
-                    raise Refused(Code.REFERENCE_REUSED, cause, "Use a new reference for each request.")
+            if earlier := self._admission.earlier(kind, request, caller):
                 return earlier.view()
             self._turns.require_free()
-            client, template_ids = self._client_of(request)
-            register = self._registers.of(client)
-            with self.home.vault.transaction():
-                self._ledger.abandon_leftovers()
-                record = SessionRecord(
-                    reference=checked_name(request.reference, "reference"),
-                    kind=kind,
-                    client=client,
-                    at_centre=register.remote,
-                    template_ids=template_ids,
-                    activity=activity,
-                    requested_by=caller.name,
-                    channel=caller.channel,
-                    started_at=wall_time().isoformat(timespec="seconds"),
-                    request_digest=digest,
-                )
-                self._ledger.put(record)
+            record, register = self._admission.admit(kind, request, caller, activity)
             name_holder(self.home.folder, f"{SERVICE}, in {described(record)}")
             session = Session(record, self._person, self._changed)
             conduct = Conduct(self.home, self._models, self.desk, self._ledger, register, session, self._states)
@@ -245,28 +217,8 @@ class Reception:
         self._changed()
         return record.view()
 
-    def _client_of(self, request: VerifyRequest | EnrolRequest | TriggerRequest) -> tuple[str | None, frozenset[str]]:
-        """Their name and, for a verification, what it is judged against."""
-        if isinstance(request, TriggerRequest):
-            return None, frozenset()
-        if isinstance(request, VerifyRequest):
-            with suppress(CentreUnreachable):  # the session then ends in a referral that says so
-                found = self._enrolled(request.client)
-                return found.name, found.template_ids
-        elif request.mode != "new":
-            self._enrolled(request.client)
-        elif self._registers.of(request.client).status(request.client):
-            cause = f"{request.client!r} is already enrolled"
-            raise Refused(Code.ALREADY_ENROLLED, cause, 'Use the mode "add" or "replace".')
-        return checked_name(request.client), frozenset()
-
-    def _enrolled(self, client: str) -> ClientStatus:
-        if found := self._registers.of(client).status(client):
-            return found
-        raise Refused(Code.UNKNOWN_CLIENT, f"No client is enrolled as {client!r}", "Check the name, or enrol them.")
-
     def _states(self) -> dict[str, DeviceState]:
-        return {h.device: DeviceState.FAULTY if h.trait in self._switched_off else h.state for h in self.devices()}
+        return {h.device: DeviceState.FAULTY if h.trait in self._switches.off else h.state for h in self.devices()}
 
     def _ended(self, record: SessionRecord) -> None:
         name_holder(self.home.folder, SERVICE)
