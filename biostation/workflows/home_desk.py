@@ -1,25 +1,23 @@
 """The desk of a home's devices, in any mix of real, simulated and replayed ones."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from abc import abstractmethod
 from pathlib import Path
 
 from biostation.core.samples import Sample
 from biostation.drivers import Driver
 from biostation.drivers.hosting.setup import Setup
-from biostation.edge.modalities.trait import Challenge, Trait
 from biostation.edge.station.attendant import Attendant, Request
-from biostation.edge.station.desk import Desk
 from biostation.edge.verifier.decision import Origin
 from biostation.simulators import SIMULATORS
 from biostation.simulators.hosted import SimulatedSetup
 from biostation.simulators.replayed import ReplayedSetup
 from biostation.simulators.stage import Stage
 from biostation.workflows.devices import setups_of
-from biostation.workflows.simulation.client import Player, SimulatedPerson
+from biostation.workflows.played_desk import PlayedDesk
+from biostation.workflows.simulation.client import SimulatedPerson
 
 
-class StagedDesk(Desk, ABC):
+class StagedDesk(PlayedDesk):
     """Whoever the home's simulation presents stands at the simulated devices."""
 
     stage: Stage
@@ -27,23 +25,10 @@ class StagedDesk(Desk, ABC):
     @abstractmethod
     def setup(self, device: str) -> Setup: ...
 
-    @abstractmethod
-    def player(self, device: str) -> Player | None:
-        """None for a device without a simulator."""
-
-    def person(self, give: Callable[[Request], Sample]) -> Attendant:
-        """Someone else, who answers each request with the recording that `give` returns."""
-        return SimulatedPerson(self.player, give)
-
     def attended_by(self, attendant: Attendant) -> Attendant:
         if isinstance(attendant, SimulatedPerson):
             return attendant
         return SimulatedPerson(self.player, self._give, attendant)
-
-    def challenge(self, trait: Trait) -> Challenge | None:
-        """Recorded eyes cannot follow a new dot."""
-        devices = [name for name, driver in self.drivers.items() if driver.trait == trait.name]
-        return None if all(map(self._plays_recordings, devices)) else super().challenge(trait)
 
     def challenge_seed(self) -> int | None:
         """While a simulation runs, which takes a test home. The count goes on, so no path of the dot comes twice."""

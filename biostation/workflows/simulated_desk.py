@@ -1,23 +1,19 @@
 """A desk whose devices are simulators under the unmodified drivers."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
 from biostation.core.errors import DeviceError
-from biostation.core.samples import Sample
 from biostation.drivers import Driver, make_driver
-from biostation.edge.modalities.trait import Challenge, Trait
-from biostation.edge.station.attendant import Attendant, Request
-from biostation.edge.station.desk import Desk
 from biostation.edge.verifier.decision import Origin
 from biostation.simulators import SIMULATORS
 from biostation.simulators.simulator import Simulator
-from biostation.workflows.simulation.client import SimulatedPerson
+from biostation.workflows.played_desk import PlayedDesk
 
 
-class SimulatedDesk(Desk):
+class SimulatedDesk(PlayedDesk):
     """Inside its `with` block there is one device for each of `drivers`, named after it.
 
     A device that this computer cannot simulate is left out, and its error is in `unavailable`. Recordings of real
@@ -49,9 +45,8 @@ class SimulatedDesk(Desk):
     def origin_of(self, device: str) -> Origin:
         return Origin.SIMULATED
 
-    def challenge(self, trait: Trait) -> Challenge | None:
-        return super().challenge(trait) if self._challenges else None
+    def player(self, device: str) -> Simulator[Any] | None:
+        return self.simulators.get(device)
 
-    def person(self, give: Callable[[Request], Sample]) -> Attendant:
-        """Someone who answers each request with the recording that `give` returns."""
-        return SimulatedPerson(self.simulators.get, give)
+    def _plays_recordings(self, device: str) -> bool:
+        return not self._challenges
