@@ -10,6 +10,7 @@ from biostation.calibration.site.pool import Contribution, Pool, read_pool, writ
 from biostation.calibration.site.readiness import Readiness, readiness
 from biostation.core.clock import wall_time
 from biostation.core.errors import InputError
+from biostation.drivers import DRIVERS
 from biostation.edge.fusion.calibration import Calibration
 from biostation.edge.sessions.signing import Signer
 from biostation.edge.verifier.home import MODELS_NAME, Home
@@ -27,7 +28,7 @@ class Gathered:
     people: int
     equal_error_rate: float | None = None
     lowest_fmr: float | None = None
-    note: str | None = None  # why it gives no calibration yet
+    note: str | None = None  # why it serves no activity yet
 
 
 @dataclass(frozen=True)
@@ -92,24 +93,38 @@ class SiteThresholds:
         return self._imported().joined(own)
 
     def _fit(self) -> tuple[Standings, list[Calibration]]:
-        alike = defaultdict[tuple[str, str], list[Cohort]](list)
+        alike, own = defaultdict[tuple[str, str], list[Cohort]](list), list[Cohort]()
         for contribution in self._everything().contributions:
+            if contribution.key_id == self._signer.key_id:
+                own += contribution.cohorts
             for cohort in contribution.cohorts:
                 alike[cohort.model_id, cohort.device_model].append(cohort)
+        here = [names for names in alike if self._may_be_here(*names, own)]
         gathered, calibrations, people = [], [], dict[str, int]()
         for (model_id, device_model), cohorts in sorted(alike.items()):
             counts = model_id, device_model, len(cohorts), sum(cohort.people for cohort in cohorts)
             if (matcher := self._models.find(model_id)) is None:
                 gathered.append(Gathered(*counts, note="This station lacks the model"))
                 continue
-            people[model_id] = max(counts[3], people.get(model_id, 0))
+            if is_here := (model_id, device_model) in here:
+                people[model_id] = max(counts[3], people.get(model_id, 0))
             try:
                 forged = self._models.starter(matcher) if model_id.startswith("signature-") else None
                 calibrations.append(fitted := calibration_of(cohorts, forged))
             except InputError as error:
                 gathered.append(Gathered(*counts, note=error.cause))
             else:
-                gathered.append(Gathered(*counts, fitted.equal_error_rate, fitted.lowest_fmr))
-        installed = [each for names in alike for each in self._models.calibrations(*names, live=True)]
-        activities = readiness(self._home.config, calibrations, installed, people)
+                note = None if is_here else "This desk has no such device"
+                gathered.append(Gathered(*counts, fitted.equal_error_rate, fitted.lowest_fmr, note))
+        installed = [each for names in here for each in self._models.calibrations(*names, live=True)]
+        usable = [each for each in calibrations if (each.model_id, each.device_model) in here]
+        activities = readiness(self._home.config, usable, installed, people)
         return Standings(self._signer.key_id, gathered, activities), calibrations
+
+    def _may_be_here(self, model_id: str, device_model: str, own: list[Cohort]) -> bool:
+        """A device tells its model only when it is open, so the site's own scores speak for it where there are any."""
+        trait = model_id.partition("-")[0]
+        if met := {each.device_model for each in own if each.model_id.startswith(f"{trait}-")}:
+            return device_model in met
+        devices = self._home.config.devices.values()
+        return not devices or any(DRIVERS[device.driver].trait == trait for device in devices)

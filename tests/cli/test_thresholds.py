@@ -38,3 +38,11 @@ def test_imported_scores_become_ready_and_then_stay_in_use(cli, tmp_path):
     states = {each["activity"]: each["in_use"] for each in cli(*COMMAND, "--json").json["activities"]}
     assert states == {"standard": True, "high": False, "critical": False}
     assert "north" in (tmp_path / "region.json").read_text()
+
+
+def test_scores_of_a_trait_that_the_desk_lacks_make_nothing_ready(cli, tmp_path):
+    file, key = another_branch(tmp_path / "north", people=25)
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/station.toml").write_text('[devices.hip]\ndriver = "mr100"\nsimulator = {}')
+    shown = cli(*COMMAND, "--import", file, "--trust", key).out
+    assert (shown.count("no such device"), "ready for --apply" in shown) == (1, False)

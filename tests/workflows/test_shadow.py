@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 import biostation
+from biostation.calibration.site.cohorts import Cohort
+from biostation.calibration.site.pool import Contribution, Pool, write_pool
 from biostation.core.clock import wall_time, wall_time_from
+from biostation.edge.sessions.signing import Signer
 from biostation.edge.vault import Purpose, Vault
 from biostation.edge.verifier.decision import Origin, Presentation
 from biostation.edge.verifier.enrolment import Duplicate, EnrolmentOrder, enrolment_probes
@@ -127,6 +130,19 @@ def test_branches_pool_their_scores_through_a_signed_file(branch, tmp_path):
     file.write_text(json.dumps(envelope | {"payload": envelope["payload"].replace("0.", "1.", 1)}))
     with pytest.raises(biostation.InputError, match="altered"):
         second.thresholds.take_in(file, [key])
+
+
+def test_scores_from_another_model_of_device_make_nothing_ready(branch, tmp_path):
+    site, other = branch("a"), Signer(branch("b").station.home.vault)
+    site.serve([0])
+    needed = site.needs()
+    trials = tuple((a, b, 5.0 * (a == b) + (a * b) % 7 / 7) for a in range(25) for b in range(a, 25))
+    models = [each.model_id for each in site.thresholds.standings().gathered]
+    cohorts = tuple(Cohort(model_id=each, device_model="another", trials=trials) for each in models)
+    contribution = Contribution(station="b", key_id=other.key_id, made_at=wall_time(), cohorts=cohorts)
+    write_pool(file := tmp_path / "b.json", Pool(test=False, contributions=(contribution,)), other)
+    site.thresholds.take_in(file, [other.key_id])
+    assert site.needs() == needed
 
 
 def test_a_live_home_refuses_a_test_homes_scores(branch, tmp_path):
