@@ -1,5 +1,4 @@
 import json
-import re
 import runpy
 
 import pytest
@@ -23,13 +22,10 @@ def test_the_list_holds_both_screens_prompts_and_hints(capsys):
     assert {"Welcome", "Sign in", TRAITS["gaze"].prompt, UNIT_PROMPT, SPEAK_LONGER} <= set(listed)
 
 
-def test_german_covers_the_whole_clients_screen_and_the_operators_warnings(tmp_path):
+def test_german_covers_both_screens(tmp_path):
     german = read_catalogue("de", tmp_path)
     assert "Machine-translated" in german.pop("@about")
-    warnings = re.findall(r'\bt\("([^"]+)"', (texts.STATIC / "operator/warnings.js").read_text())
-    assert set(german) == {*texts_of("client"), *warnings, "In maintenance"}, (
-        "bring edge/console/catalogues/de.json up to date"
-    )
+    assert set(german) == {*texts_of("client"), *texts_of("operator")}, "bring catalogues/de.json up to date"
 
 
 def test_the_homes_own_texts_win_unless_they_are_empty(tmp_path):
