@@ -79,7 +79,8 @@ class Condition:
         faulty = state is DeviceState.FAULTY
         if not expected and state not in self._logged:
             self._logged.add(state)
-            log.log(logging.WARNING if faulty else logging.INFO, "%s is %s: %s", self.health.device, state, failure)
+            line = str(failure) if isinstance(failure, Lent) else f"{self.health.device} is {state}: {failure}"
+            log.log(logging.WARNING if faulty else logging.INFO, "%s", line)
         self._failure = self.last_failure = copy.copy(failure)
         if not isinstance(failure, TooSlow):
             self.opened_s = None
