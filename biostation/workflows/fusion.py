@@ -1,7 +1,7 @@
 """`fusion list` and `fusion install`: which rule joins a station's traits."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def list_fusion(home: str | os.PathLike[str] | None = None) -> list[MethodStatus
             return "in use" if name == in_use else "ready"
         return "needs fitting" if name in FITTED_RULES else "library only"
 
-    families = {**FAMILIES, "feature": FEATURE_METHODS}
+    families: dict[str, Iterable[str]] = {**FAMILIES, "feature": FEATURE_METHODS}
     return [MethodStatus(name, family, status(name)) for family, names in families.items() for name in names]
 
 

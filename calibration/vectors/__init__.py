@@ -14,7 +14,8 @@ from biostation.edge.fusion.features import Vectors
 def audio_visual(faces: Sequence[FaceVector | None], voices: Sequence[VoiceVector | None]) -> Vectors:
     """A row for each visit. None stands for a sample that is missing or unusable."""
     values, trust = {}, {}
-    for trait, vectors in (("face", faces), ("voice", voices)):
+    given: dict[str, Sequence[FaceVector | VoiceVector | None]] = {"face": faces, "voice": voices}
+    for trait, vectors in given.items():
         if not (example := next(filter(None, vectors), None)):
             raise InputError(f"There is no usable {trait}", "Give at least one visit that has it.")
         missing: Floats = np.full_like(example.values, np.nan)

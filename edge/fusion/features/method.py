@@ -30,7 +30,7 @@ class FeatureMethod(Fitted, ABC):
         if self.normalisation not in NORMALISATIONS:
             cause = f"Features have no normalisation called {self.normalisation!r}"
             raise InputError(cause, f"Use one of: {', '.join(NORMALISATIONS)}.")
-        complete = vectors.present.all(axis=1)
+        complete = np.flatnonzero(vectors.present.all(axis=1))
         _, person, visits = np.unique(_names(people, vectors)[complete], return_inverse=True, return_counts=True)
         if (visits > 1).sum() < FEWEST_PEOPLE:
             cause = f"Only {(visits > 1).sum()} people gave every trait twice"
