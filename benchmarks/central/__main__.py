@@ -23,6 +23,7 @@ from benchmarks.central.stage import HEADINGS, Stage
 from biostation.central.servers.processes import Mongo, Rabbit
 from biostation.central.servers.programs import install, programs_prefix
 from biostation.central.servers.site import Plan, Ports, Site
+from biostation.edge.verifier.decision import Status
 from biostation.edge.verifier.models import ModelStore
 
 GOAL_PER_S, GOAL_P99_MS = 100.0, 250.0
@@ -72,6 +73,8 @@ def _set_up(parts: ExitStack, options: argparse.Namespace) -> Stage:
         station.status("anyone")
     with load(stations[:4], clientele, visitors, GOAL_PER_S / 2) as visits:
         wait_until(lambda: len(visits) >= WARM_UP_VISITS)
+    if unscored := {each.trait for each in visits[-1].decision.traits if each.status is not Status.SCORED}:
+        raise RuntimeError(f"The figures would flatter the centre, which does not score {', '.join(unscored)}")
     _settle(site)
     gc.freeze()  # a full collection here would stop all the stations at once
     return Stage(deployment, servers, stations, clientele, visitors, visitors, visits)
