@@ -6,7 +6,7 @@ from biostation.calibration.report import Page, Section, Table, Verdict
 from biostation.core.clock import wall_time
 from biostation.workflows.central.fleet import Branch
 
-HEADINGS = ("station", "status", "heard", "release", "oldest calibration", "verified", "refused", "bad messages")
+HEADINGS = ("station", "status", "heard", "release", "oldest calibration", "attempts", "refused", "bad messages")
 
 
 def overview(branch: Branch) -> tuple[object, ...]:
