@@ -38,7 +38,7 @@ def history(home: Path) -> list[Entry]:
 
 def _names_of_units(home: Path) -> dict[tuple[str, str], str]:
     """By driver and serial number, which is a device's label or else part of the identity that it is bound by."""
-    names = {}
+    names: dict[tuple[str, str], str] = {}
     with suppress(InputError):  # a mistake in station.toml must not hide the history
         for name, device in configured(home).items():
             label = setup_of(home, name, device, corrected=False).label
