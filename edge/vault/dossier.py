@@ -36,6 +36,7 @@ class Dossier(BaseModel):
     digests: set[str] = Field(default_factory=set)  # the first of the replay memory
     slots: list[Slot] = Field(default_factory=list)
     standing: Standing = Field(default_factory=Standing)
+    decisions_on: dict[str, int] = Field(default_factory=dict)  # the last day that had any
     fusion_profile: dict[str, Any] | None = None
 
     @property
@@ -45,6 +46,13 @@ class Dossier(BaseModel):
     @property
     def enrolled(self) -> list[TemplateDescription]:
         return [template for template in self.templates if not template.adapted]
+
+    @property
+    def decisions_today(self) -> int:
+        return self.decisions_on.get(_today(), 0)
+
+    def note_decision(self) -> None:
+        self.last_seen_at, self.decisions_on = now(), {_today(): self.decisions_today + 1}
 
     def key_for_next_entry(self, at: str) -> Key:
         self.sequence += 1
@@ -89,3 +97,7 @@ class Dossier(BaseModel):
 
 def month_of(at: str) -> str:
     return at[: len("2000-01")]
+
+
+def _today() -> str:
+    return now().partition("T")[0]

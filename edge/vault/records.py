@@ -98,6 +98,7 @@ class Snapshot:
     standing: Standing
     purposes: set[str]
     slots: dict[str, int]
+    decisions_today: int  # by the calendar, in UTC
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from biostation.edge.vault.records import (
     Snapshot,
     Standing,
     StoredTemplate,
-    now,
 )
 from biostation.edge.vault.removals import Removal
 from biostation.edge.vault.rights import ClientRights
@@ -97,6 +96,7 @@ class Vault(ClientRights):
                 standing=dossier.standing,
                 purposes=set(dossier.purposes),
                 slots=dict(dossier.slots),
+                decisions_today=dossier.decisions_today,
             )
 
     def fusion_profile(self, client: str) -> dict[str, Any] | None:
@@ -222,7 +222,7 @@ class Vault(ClientRights):
     @atomic
     def _record_decision(self, client: str, decision: Mapping[str, object], digests: Collection[bytes]) -> None:
         dossier = self.dossiers.get(client)
-        dossier.last_seen_at = now()
+        dossier.note_decision()
         self.dossiers.remember(dossier, digests)
         self.dossiers.log(dossier, "decision", decision)
 

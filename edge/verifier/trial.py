@@ -19,6 +19,7 @@ from biostation.edge.verifier.rules import ClientRule
 from biostation.edge.verifier.scoring import Heard, Scorer
 from biostation.edge.verifier.shadow import gather, in_shadow, left_to_staff
 
+MOST_REMOTE_DECISIONS_A_DAY = 30  # for one client. No unlocking lifts it, so a stolen station gathers few scores
 MORE_MAY_HELP = (Reason.NO_MATCH, Reason.TOO_LITTLE_EVIDENCE, Reason.UNSUPPORTED_TARGET)
 
 
@@ -127,6 +128,7 @@ class VaultTrial:
         name = self._summons.activity or self._config.default_activity
         name, activity = bar or (name, self._config.activity(name))
         locked_out = self._summons.at_desk and is_locked_out(self._standing, self._config)
+        locked_out |= bool(self._summons.station) and self._snapshot.decisions_today >= MOST_REMOTE_DECISIONS_A_DAY
         claim = Claim(self._client, name, activity, self._config.fusion, not self._vault.live, locked_out)
         return replace(claim, activity=self._each_look(activity), may_retry=False) if self._summons.adaptive else claim
 

@@ -17,6 +17,7 @@ from biostation.edge.verifier.decision import FILE_DEVICE, Origin, Presentation,
 from biostation.edge.verifier.enrolment import enrolment_probes
 from biostation.edge.verifier.models import ModelStore
 from biostation.edge.verifier.register import Summons
+from biostation.edge.verifier.trial import MOST_REMOTE_DECISIONS_A_DAY
 from tests.people import USUAL_TRAITS, enrolment_of, visit_of
 
 SENSORS = frozenset((trait, FILE_DEVICE) for trait in USUAL_TRAITS)
@@ -45,6 +46,15 @@ def test_enrol_at_one_station_verify_at_another_erase_and_both_refuse(station, c
     for each in (station, other):
         with pytest.raises(UnknownClient):
             each.verify(client, visit_of(1, attempt=2))
+
+
+def test_a_station_gets_only_so_many_of_a_clients_scores_a_day_however_it_unlocks(station, client):
+    probes, scored = probes_of(station, 2), []
+    for attempt in range(MOST_REMOTE_DECISIONS_A_DAY + 2):
+        station.unlock(client)
+        fresh = [replace(probe, digests=(bytes([attempt, number]),)) for number, probe in enumerate(probes)]
+        scored.append(any(each.score is not None for each in begin(station, client).conclude(fresh).traits))
+    assert scored == [True] * MOST_REMOTE_DECISIONS_A_DAY + [False] * 2
 
 
 def test_failures_and_history_count_across_branches(deployment, client, new_station):
