@@ -1,13 +1,15 @@
 """Who stands at a home's simulated devices, and what they give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
 from biostation.calibration.cohort import PersonFiles
-from biostation.core.errors import InputError
-from biostation.core.samples import PenTrace, Sample, UnitAnswer
+from biostation.core.errors import InputError, TryAgain
+from biostation.core.samples import DepthImage, Image, PenTrace, Sample, UnitAnswer
 from biostation.edge.modalities import TRAITS
 from biostation.edge.modalities.trait import Challenge
 from biostation.edge.station.attendant import Request
@@ -113,7 +115,7 @@ class _Recorded:
     def sample(self, person: int, number: int, plays: type[Sample], request: Request) -> Sample | None:
         if (device := self._counterpart(request)) is None:
             return None
-        samples = self._recording.captures(device) or self._whole(device)
+        samples = self._recording.captures(device) or list(islice(self._unasked(device, request.trait), number + 1))
         place = _place(number, samples, self._loop)
         return None if place is None else playable(samples[place], plays)
 
@@ -122,10 +124,17 @@ class _Recorded:
         names = [name for name, device in self._recording.devices.items() if device.trait == request.trait]
         return request.device if request.device in names else next(iter(names), None)
 
-    def _whole(self, device: str) -> list[Sample]:
-        """A series is one sample. Of a camera's frames it is the middle one, so that memory stays small."""
-        count = sum(1 for _ in self._recording.samples(device))
-        return [sample for index, sample in enumerate(self._recording.samples(device)) if index == count // 2]
+    def _unasked(self, device: str, trait: str) -> Iterator[Sample]:
+        """A series is one sample for each opening. Most frames may show an empty desk, so the trait picks some."""
+        samples = self._recording.samples(device)
+        for first in samples:
+            if isinstance(first, Image | DepthImage):
+                endpointer = TRAITS[trait].endpointer()
+                any(map(endpointer.feed, chain([first], samples)))  # up to the frame that completes it
+                with suppress(TryAgain):
+                    yield endpointer.sample()
+            else:  # a touch of a closed unit is recorded as a "no", whoever made it
+                yield finger_of(0) if isinstance(first, UnitAnswer) else first
 
 
 def _place(number: int, among: Sequence[object], loop: bool) -> int | None:

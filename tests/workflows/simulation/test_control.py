@@ -7,13 +7,16 @@ import numpy as np
 import pytest
 
 from biostation import DeviceError, FaultScript, InputError, Simulation, Station, simulating
-from biostation.core.samples import DepthImage, Motion, PenTrace
+from biostation.core.samples import DepthImage, Image, Motion, PenTrace, UnitAnswer
+from biostation.drivers import Chunk
 from biostation.edge.station.attendant import Request
 from biostation.edge.vault import Vault
 from biostation.simulators.recordings import Recorder
+from biostation.simulators.recordings.entries import Entry
+from biostation.simulators.recordings.writing import new_header, write_recording
 from biostation.simulators.stage import Stage
 from biostation.workflows.devices import configured, opened, reserved
-from biostation.workflows.simulation.people import next_sample
+from biostation.workflows.simulation.people import next_sample, sample_for
 from tests.drivers.contract import play, read_until
 from tests.drivers.motions import is_moving, swinging
 from tests.people import enrolment_of, save
@@ -117,6 +120,37 @@ def test_a_recording_is_served_through_a_simulator_or_exactly(tmp_path):
         assert read_until(device.driver, lambda chunks: any(is_moving(chunk.sample) for chunk in chunks))
         with pytest.raises(InputError, match="exact replay"):
             simulation.inject("mr100", "drop")
+
+
+def recorded(path, driver, trait, samples):
+    header = new_header({driver: {"driver": driver, "trait": trait, "settings": {}}})
+    entries = [Entry(header.began_s + n, driver, Chunk(sample, np.array([n]))) for n, sample in enumerate(samples)]
+    write_recording(path, header, entries, encrypt=False)
+    return path
+
+
+def test_a_recorded_touch_of_the_vein_unit_is_a_finger_with_veins(tmp_path):
+    path = recorded(tmp_path / "touch.mcap", "xg-vein", "vein", [UnitAnswer("desk", 0, matched=False)])
+    with simulating(home := tmp_path / "home", source=path):
+        assert next_sample(Stage(home), UnitAnswer, Request("vein", "xg-vein", "Touch.")).matched
+
+
+def test_a_recorded_reader_gives_its_touches_in_turn(tmp_path):
+    touches = [sample_for(Image, "fingerprint", number=number) for number in range(2)]
+    path = recorded(tmp_path / "touches.mcap", "r503", "fingerprint", touches)
+    with simulating(home := tmp_path / "home", source=path):
+        *given, after = (next_sample(Stage(home), Image, Request("fingerprint", "r503", "Touch.")) for _ in range(3))
+    assert [each.pixels.tobytes() for each in given] == [each.pixels.tobytes() for each in touches]
+    assert after is None
+
+
+def test_a_recorded_camera_gives_the_person_and_not_the_empty_desk(tmp_path):
+    face = sample_for(Image, "face")
+    frames = [Image(np.full_like(face.pixels, 120))] * 30
+    frames[3:6] = [face] * 3
+    path = recorded(tmp_path / "visit.mcap", "colour-camera", "face", frames)
+    with simulating(home := tmp_path / "home", source=path):
+        assert np.array_equal(next_sample(Stage(home), Image, Request("face", "camera", "Look.")).pixels, face.pixels)
 
 
 def test_real_devices_stay_real_and_station_toml_stays_as_it_is(tmp_path):
