@@ -70,8 +70,7 @@ def _fit(recorded: Sequence[Sequence[Analysis]], bandwidth: Bandwidth, noises: F
     voices = [list(map(versions_of, recordings)) for recordings in recorded]
     share = MIXTURE_FRAMES // len(voices)
     frames = np.vstack([random.permutation(np.vstack([np.vstack(one) for one in voice]))[:share] for voice in voices])
-    arrays = _fit_whitened_mixture(frames.astype(np.float32))
-    arrays |= fit_profile_space(voices, bandwidth)
+    arrays = {**_fit_whitened_mixture(frames.astype(np.float32)), **fit_profile_space(voices, bandwidth)}
     space, profiles = VoiceSpace(arrays), ProfileSpace(arrays)
     cohort = np.array([space.offsets(voice[:COHORT_RECORDINGS]) for voice in voices])
     reference = random.permutation(frames)[:REFERENCE_FRAMES] @ space.whitening
