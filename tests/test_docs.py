@@ -25,9 +25,20 @@ def test_the_example_configuration_is_valid(tmp_path):
     assert read_config(tmp_path / "station.toml").activity("loan").sources == 3
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
 def test_links_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     prose = {page: re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL) for page in pages}
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^):#]+)[#)]", prose[page])]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^):]+)\)", prose[page])]
     assert links
-    assert not [(page.name, link) for page, link in links if not (page.parent / link).exists()]
+    assert not [(page.name, link) for page, link in links if not leads_somewhere(page, link)]

@@ -30,7 +30,7 @@ class _EmbeddingMatcher(Matcher[SampleT]):
 
     @staticmethod
     @abstractmethod
-    def time_functions(sample: SampleT) -> Features: ...
+    def time_functions(sample: SampleT, /) -> Features: ...
 
     @classmethod
     def train(cls, people: Mapping[str, Sequence[SampleT]], progress: Progress = no_progress) -> Self:
