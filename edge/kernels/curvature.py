@@ -29,7 +29,7 @@ def valley_curvature(picture: ArrayLike) -> NDArray[np.float32]:
     if min(height, width) <= 2 * MARGIN_PX:
         raise ValueError(f"expected more than {2 * MARGIN_PX} pixels a side, got {pixels.shape}")
     valleys = np.empty((2, height - 2 * MARGIN_PX, width), np.float32)
-    _valleys(_blurred(_blurred(pixels.ravel(), width), 1), width, valleys[0].ravel(), valleys[1].ravel())
+    _valleys(pixels, valleys)
     return valleys[..., : -2 * MARGIN_PX]
 
 
@@ -46,8 +46,9 @@ def _blurred(pixels: NDArray[np.float32], stride: int) -> NDArray[np.float32]:
 
 
 @kernel
-def _valleys(blurred: NDArray[np.float32], width: int, cosine: NDArray[np.float32], sine: NDArray[np.float32]) -> None:
-    half = np.float32(0.5)
+def _valleys(pixels: NDArray[np.float32], valleys: NDArray[np.float32]) -> None:
+    half, width = np.float32(0.5), pixels.shape[1]
+    blurred, cosine, sine = _blurred(_blurred(pixels.ravel(), width), 1), valleys[0].ravel(), valleys[1].ravel()
     above, level, below = blurred, blurred[width:], blurred[2 * width :]
     for x in range(len(below) - 2):
         across, down = level[x] + level[x + 2], above[x + 1] + below[x + 1]
