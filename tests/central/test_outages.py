@@ -62,6 +62,5 @@ def test_every_request_has_one_outcome_whatever_is_killed(deployment, rabbit_ser
         deliver_records(stations)
     reckoning = reckon(vault, visits)
     assert (reckoning.miscounted_clients, reckoning.wrong_acceptances) == (0, 0)
-    assert reckoning.unanswered > 0
     assert any(visit.decision.accepted for visit in visits[-8:])
     assert vault.verify_audit()

@@ -53,7 +53,7 @@ def test_a_replay_gives_the_very_scores_and_decisions(name, tmp_path):
     client, impostor = record_visits(tmp_path / "a.mcap", name)
     assert client.traits[0].score > impostor.traits[0].score
 
-    found = replay_all([tmp_path], tolerance=0)
+    found = replay_all([tmp_path], tolerance=1e-6)  # a float32 sum's last bit may differ; the samples' digests may not
     assert (found.sessions, found.changes) == (3, [])
 
 
